@@ -92,7 +92,7 @@ def _megabytes(pid: int) -> list[object]:
 
 
 def _mixed_calls(corpus: Corpus, chance: random.Random) -> Calls:
-    paths = corpus.view().with_roles("source").paths
+    paths = corpus._view().with_roles("source").paths
     calls: Calls = []
     while len(calls) < CALLS:
         path, query = chance.choice(paths), chance.choice(QUERIES)

@@ -102,7 +102,7 @@ def _is_chinese(text: str) -> bool:
 
 def chunks(corpus: Corpus) -> Iterator[Hit]:
     """Whole lines up to CHUNK_BYTES. A longer line is cut."""
-    for document in corpus.view().documents():
+    for document in corpus._view().documents():
         chunk, size = "", 0
         for line in split_lines(document.body.text(), keep_ends=True):
             step = CHUNK_BYTES if line.isascii() else CHUNK_BYTES // 3
@@ -128,7 +128,7 @@ def scifact(data: Path, retrievers: Sequence[str] = ("lexical",), **options) -> 
     with tempfile.TemporaryDirectory() as scratch:
         questions = write_beir(data / "scifact", Path(scratch))
         corpus = Corpus(scratch)
-        peer = bm25(Hit(each.path, each.body.text()) for each in corpus.view().documents())
+        peer = bm25(Hit(each.path, each.body.text()) for each in corpus._view().documents())
         return evaluate_corpus(corpus, questions, retriever=[*retrievers, peer], **options)
 
 

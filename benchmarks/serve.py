@@ -58,7 +58,7 @@ def run(data: Path) -> None:
 def _requests(corpus: Corpus) -> list[Request]:
     """Each is made of words from a random line of a random book."""
     chance = random.Random(0)
-    documents = [each for each in corpus.view().documents() if each.body.length > 1000]
+    documents = [each for each in corpus._view().documents() if each.body.length > 1000]
     requests: list[Request] = []
     while len(requests) < REQUESTS:
         document = chance.choice(documents)

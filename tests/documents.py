@@ -5,7 +5,7 @@ import zipfile
 
 from reportlab.pdfgen.canvas import Canvas
 
-from greplore.files.formats import extract_all
+from greplore.formats import extract_all
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from greplore.agent import Agent as Agent
     from greplore.corpus import Corpus as Corpus
     from greplore.errors import GreploreError as GreploreError
-    from greplore.files.formats import register_extractor as register_extractor
+    from greplore.formats import register_extractor as register_extractor
     from greplore.memory import Memory as Memory
     from greplore.search.result import Passage as Passage
     from greplore.search.result import SearchResult as SearchResult
@@ -28,7 +28,7 @@ _HOMES = {
     "Toolbox": "greplore.tools",
     "Quote": "greplore.verify",
     "Verification": "greplore.verify",
-    "register_extractor": "greplore.files.formats",
+    "register_extractor": "greplore.formats",
 }
 __all__ = list(_HOMES)
 

@@ -8,22 +8,20 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from greplore.backend import FileChangedError, Progress, View
+from greplore.backend.filters import When, Where, filtered
+from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.files.deadline import Deadline
-from greplore.files.filters import When, Where, filtered
-from greplore.files.library import Library
-from greplore.files.paged import FileChangedError
-from greplore.files.roots import Root, open_stores
-from greplore.files.rules import Rules
-from greplore.files.shelf import Progress
-from greplore.files.view import View
+from greplore.index.library import Library
 from greplore.search.engine import search
 from greplore.search.glossary import Glossary
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT, DEFAULT_SIMILARITY, Request
 from greplore.search.result import SearchResult
+from greplore.sources.roots import Root, open_stores
+from greplore.sources.rules import Rules
 
 if TYPE_CHECKING:
-    from greplore.files.reading import Lines
+    from greplore.backend.reading import Lines
     from greplore.models.embeddings import Embedder
     from greplore.models.rerank import Reranker
     from greplore.verify import Verification
@@ -72,9 +70,9 @@ class Corpus:
         cls, documents: Mapping[str, str | bytes], *, base_url: str | None = None
     ) -> Self:
         """Serve {path: text} as files and folders. Nothing is written to disk."""
-        from greplore.files.pages import PageStore
+        from greplore.sources.mapping import MappingStore
 
-        return cls(PageStore(documents), base_url=base_url)
+        return cls(MappingStore(documents), base_url=base_url)
 
     def search(
         self,
@@ -127,11 +125,11 @@ class Corpus:
                 return search_through_companions(engine, view, request, deadline, glossary)
             return engine(view, request, deadline, glossary)
 
-        result = self.with_view(run, deadline)
-        if notices := self.notices():
+        result = self._with_view(run, deadline)
+        if notices := self._notices():
             result = replace(result, warnings=[*result.warnings, *notices])
         if self._base_url:
-            linked = [replace(p, url=self.url_of(p.path, p.page)) for p in result.passages]
+            linked = [replace(p, url=self._url_of(p.path, p.page)) for p in result.passages]
             result = replace(result, passages=linked)
         return result
 
@@ -139,13 +137,13 @@ class Corpus:
         self, path: str, *, start_line: int = 1, end_line: int | None = None, markup: bool = False
     ) -> "Lines":
         """A file's lines as citations count them. `markup` gives HTML and JSON as written."""
-        from greplore.files.reading import read_lines
+        from greplore.backend.reading import read_lines
 
         path = posixpath.normpath(path.replace(os.sep, "/"))
-        lines = self.with_view(
+        lines = self._with_view(
             lambda view: read_lines(view.document(path), start_line, end_line, markup=markup)
         )
-        return replace(lines, url=self.url_of(path, lines.page))
+        return replace(lines, url=self._url_of(path, lines.page))
 
     def verify(
         self,
@@ -159,13 +157,13 @@ class Corpus:
         from greplore.verify import check_answer
 
         files = [exclude] if isinstance(exclude, str | os.PathLike) else exclude
-        result = self.with_view(
+        result = self._with_view(
             lambda view: check_answer(
                 view, answer, collection=collection, cited_only=cited_only, exclude=files
             )
         )
-        linked = [replace(q, url=q.path and self.url_of(q.path, q.page)) for q in result.quotes]
-        return replace(result, quotes=linked, warnings=[*result.warnings, *self.notices()])
+        linked = [replace(q, url=q.path and self._url_of(q.path, q.page)) for q in result.quotes]
+        return replace(result, quotes=linked, warnings=[*result.warnings, *self._notices()])
 
     def lint(
         self,
@@ -182,31 +180,31 @@ class Corpus:
 
     def collections(self) -> list[str]:
         """The folders that `collection` can name."""
-        return list(self.view().collections)
+        return list(self._view().collections)
 
     def restrict(self, paths: Iterable[str]) -> Self:
         """A corpus of only these files and folders, which shares this one's cache."""
         places = frozenset(map(_relative, [paths] if isinstance(paths, str) else paths))
-        return self.narrowed(lambda view: view.within(places))
+        return self._narrowed(lambda view: view.within(places))
 
     def warm(self) -> int:
         """Read the files now instead of at the first search, and give their number."""
-        return len(self.view())
+        return len(self._view())
 
     # What follows serves greplore's own layers, and may change in any release.
 
-    def view(self, deadline: Deadline | None = None, distrust: Sequence[str] = ()) -> View:
+    def _view(self, deadline: Deadline | None = None, distrust: Sequence[str] = ()) -> View:
         """Every file as it is now, whatever its role."""
         view = self._library.view(deadline or Deadline(), self._progress, distrust)
         for narrow in self._narrowings:
             view = narrow(view)
         return view
 
-    def with_view(self, work: Callable[[View], T], deadline: Deadline | None = None) -> T:
+    def _with_view(self, work: Callable[[View], T], deadline: Deadline | None = None) -> T:
         """Run `work`, and again on a fresh view if a file changes under it."""
         changed: list[str] = []
         while True:
-            view = self.view(deadline, changed[-1:])
+            view = self._view(deadline, changed[-1:])
             if restless := {p for p in changed if changed.count(p) >= _ATTEMPTS_PER_FILE}:
                 view = view.skipping(restless, "it keeps changing")
             try:
@@ -216,7 +214,7 @@ class Corpus:
                     raise
                 changed.append(error.path)
 
-    def notices(self) -> list[str]:
+    def _notices(self) -> list[str]:
         """Which remote stores were not listed anew for the last query."""
         notices = []
         for store in self._library.stores.values():
@@ -224,16 +222,16 @@ class Corpus:
                 notices.append(notice)
         return list(dict.fromkeys(notices))
 
-    def listed_paths(self) -> list[str] | None:
+    def _listed_paths(self) -> list[str] | None:
         """The files found so far, without waiting. None if that is not known yet."""
         return None if self._narrowings else self._library.listed_paths()
 
-    def narrowed(self, narrow: Callable[[View], View]) -> Self:
+    def _narrowed(self, narrow: Callable[[View], View]) -> Self:
         corpus = copy.copy(self)
         corpus._narrowings = (*self._narrowings, narrow)
         return corpus
 
-    def with_models(self, embedder: "Embedder | None", reranker: "Reranker | None") -> Self:
+    def _with_models(self, embedder: "Embedder | None", reranker: "Reranker | None") -> Self:
         corpus = copy.copy(self)
         corpus._set_models(False, embedder, reranker)
         return corpus
@@ -253,7 +251,7 @@ class Corpus:
                 progress=self._progress,
             )
 
-    def url_of(self, path: str, page: int | None = None) -> str | None:
+    def _url_of(self, path: str, page: int | None = None) -> str | None:
         if not self._base_url:
             return None
         from urllib.parse import quote

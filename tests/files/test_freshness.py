@@ -8,7 +8,7 @@ import pytest
 from support import write_files
 
 from greplore import Corpus
-from greplore.files.cache import erase_from_cache
+from greplore.index.cache import erase_from_cache
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and permissions")
 

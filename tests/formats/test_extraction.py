@@ -10,7 +10,7 @@ from documents import column, docx, epub, extracted, flat, pdf, run, saved, zipp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplore.files.formats import Unreadable, extract_all, html
+from greplore.formats import Unreadable, extract_all, html
 from greplore.text.lines import split_lines
 
 

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from greplore.errors import GreploreError
-from greplore.files.workers import WorkerFailure, run_isolated
+from greplore.formats.workers import WorkerFailure, run_isolated
 
 
 def test_a_failing_job_costs_only_itself():
@@ -45,7 +45,7 @@ def test_a_busy_worker_ends_with_its_parent(tmp_path):
     lock, started = str(tmp_path / "lock"), tmp_path / "started"
     job = f"import filelock, time\nwith filelock.FileLock({lock!r}):\n"
     job += f" open({str(started)!r}, 'w'); time.sleep(60)"
-    script = f"from greplore.files.workers import *; list(run_isolated(exec, [{job!r}]))"
+    script = f"from greplore.formats.workers import *; list(run_isolated(exec, [{job!r}]))"
     with subprocess.Popen([sys.executable, "-c", script]) as parent:
         while not started.exists():
             assert parent.poll() is None

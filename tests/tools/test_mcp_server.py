@@ -19,7 +19,7 @@ pytestmark = pytest.mark.anyio
 HELD_SERVER = """
 import os, sys, time
 from greplore import Corpus, Toolbox
-from greplore.files.pages import PageStore
+from greplore.sources.mapping import MappingStore
 from greplore.mcp import serve
 
 def wait():
@@ -27,7 +27,7 @@ def wait():
     while not os.path.exists(sys.argv[1]):
         time.sleep(0.01)
 
-class Held(PageStore):
+class Held(MappingStore):
     def read(self, path):
         wait()
         return super().read(path)

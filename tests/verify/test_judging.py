@@ -234,7 +234,7 @@ def test_encoding_and_line_ends_change_no_verdict(make_corpus, encoding, newline
 
 
 def test_one_quotation_is_checked_in_one_document(make_corpus):
-    view = make_corpus({"a.txt": FILLER + LAMP, "b.txt": FILLER}).view()
+    view = make_corpus({"a.txt": FILLER + LAMP, "b.txt": FILLER})._view()
     assert check_in_document(view, "a.txt", LAMP).source_span == (len(FILLER), len(FILLER + LAMP))
     assert check_in_document(view, "b.txt", LAMP).status == "absent"
 
@@ -272,7 +272,7 @@ TOKENS = st.lists(
 def test_any_run_of_whole_words_verifies_and_no_longer_does_with_one_changed(tokens, data):
     first = data.draw(st.integers(0, len(tokens) - 1))
     words = " ".join("".join(map("".join, tokens[first : first + 12])).split()).split(" ")
-    view = Corpus.from_documents({"a.txt": "".join(map("".join, tokens))}).view()
+    view = Corpus.from_documents({"a.txt": "".join(map("".join, tokens))})._view()
     assert check_in_document(view, "a.txt", " ".join(words)).verified
     words[data.draw(st.integers(0, len(words) - 1))] += "q"
     assert not check_in_document(view, "a.txt", " ".join(words)).verified
@@ -280,7 +280,7 @@ def test_any_run_of_whole_words_verifies_and_no_longer_does_with_one_changed(tok
 
 @given(*[st.text("ab1 -\n.…[]*'不\u0301\u200b>ﬁ", max_size=20)] * 2)
 def test_the_block_lists_miss_nothing_that_a_scan_finds(source, text):
-    view = Corpus.from_documents({"a.txt": f"x {source} {text} y"}).view()
+    view = Corpus.from_documents({"a.txt": f"x {source} {text} y"})._view()
     if any(map(str.isalnum, text)):
         found = check_in_document(view, "a.txt", text).verified
         assert found == is_quoted_from(text, f"x {source} {text} y")

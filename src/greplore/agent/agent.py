@@ -132,7 +132,7 @@ class Agent:
             answer = run.with_costs(answer)
         return Found(
             passages=passages,
-            files_searched=len(self._setup.corpus.view().with_roles("source", "companion")),
+            files_searched=len(self._setup.corpus._view().with_roles("source", "companion")),
             complete=answer.accepted and not answer.warnings,
             warnings=[*answer.warnings, *([] if answer.accepted else [answer.verdict])],
             accepted=answer.accepted,

@@ -7,8 +7,8 @@ from itertools import pairwise
 from greplore.agent.cues import abstains
 from greplore.agent.mentions import Kind, Mention, Voices, is_attributed, is_title, speaker_of
 from greplore.agent.shown import Shown
+from greplore.backend import View
 from greplore.corpus import Corpus
-from greplore.files.view import View
 from greplore.models import Message, Model
 from greplore.search.request import DEFAULT_BUDGET
 from greplore.search.result import Passage
@@ -95,7 +95,7 @@ class Examiner:
                 consult=self.consult,
             )
 
-        return self.corpus.with_view(look_up)
+        return self.corpus._with_view(look_up)
 
     def _mention_kind(
         self, answer: str, quote: CheckedQuote, view: View, consulted: set[str]

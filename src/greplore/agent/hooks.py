@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from greplore.agent.attempt import Attempt, CheckedQuote
+from greplore.backend import View
+from greplore.backend.filters import When, Where, filtered
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.files.filters import When, Where, filtered
-from greplore.files.view import View
 from greplore.models import Message, Model, load_model
 from greplore.models.rerank import Reranker, load_reranker
 from greplore.search.result import Passage
@@ -87,7 +87,7 @@ def cited_files(
     if not arguments:
         raise InputError("Give cited_files a glob, a since or a where.")
     # A rule that cannot be read is refused now, before a model has worked for nothing.
-    filtered(Corpus.from_documents({}).view(), glob=glob, since=since, where=where)
+    filtered(Corpus.from_documents({})._view(), glob=glob, since=since, where=where)
 
     def cited_files(attempt: Attempt) -> str | None:
         paths = list(dict.fromkeys(passage.path for passage in attempt.passages))
@@ -96,7 +96,7 @@ def cited_files(
             allowed = filtered(view.within(paths), glob=glob, since=since, where=where)
             return [path for path in paths if path not in allowed]
 
-        if not (failed := attempt.corpus.with_view(failing)):
+        if not (failed := attempt.corpus._with_view(failing)):
             return None
         return (
             f"These files may not be cited:\n{_listed(failed)}\n"

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from greplore.files.document import Document
-from greplore.files.view import View
+from greplore.backend import Document, View
 from greplore.text.fold import fold_letters
 from greplore.text.lines import split_lines
 from greplore.verify import Quote, find_citations, is_quoted_from

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from greplore.backend import View
 from greplore.corpus import Corpus
-from greplore.files.view import View
 
 
 def without(corpus: Corpus, place: str | os.PathLike[str]) -> Corpus:
@@ -18,4 +18,4 @@ def without(corpus: Corpus, place: str | os.PathLike[str]) -> Corpus:
             d.path for d in alike if d.location and Path(d.location).resolve().is_relative_to(real)
         )
 
-    return corpus.narrowed(lambda view: view.remembered(("without", real), lambda: hide(view)))
+    return corpus._narrowed(lambda view: view.remembered(("without", real), lambda: hide(view)))

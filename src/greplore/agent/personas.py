@@ -4,10 +4,10 @@ import posixpath
 from dataclasses import dataclass
 from typing import Any
 
+from greplore.backend import View
 from greplore.corpus import Corpus
 from greplore.errors import NotFoundError, did_you_mean
-from greplore.files.store import GLOSSARY_NAME, PERSONA_SUFFIX
-from greplore.files.view import View
+from greplore.sources.store import GLOSSARY_NAME, PERSONA_SUFFIX
 from greplore.text.front_matter import front_matter_end
 from greplore.text.lines import with_lf
 
@@ -44,14 +44,14 @@ class Persona:
 def find_personas(corpus: Corpus) -> list[Persona]:
     """The personas that the corpus holds now, by name. An author's first file speaks for it."""
     named: dict[str, Persona] = {}
-    for persona in corpus.with_view(_discover):
+    for persona in corpus._with_view(_discover):
         named.setdefault(persona.name, persona)
     return [named[name] for name in sorted(named)]
 
 
 def find_persona(corpus: Corpus, name: str) -> Persona:
     """By its name, or else by the path of its file or its folder."""
-    personas = corpus.with_view(_discover)
+    personas = corpus._with_view(_discover)
     wanted = name.replace("\\", "/").removeprefix("./").strip("/")
     found = [p for p in personas if wanted in (p.name, p.path)][:1] or [
         p for p in personas if f"/{posixpath.dirname(p.path)}".endswith(f"/{wanted}")

@@ -19,11 +19,11 @@ from greplore.cli.options import (
     corpus_from,
 )
 from greplore.cli.output import counted, note, print_json, printable
+from greplore.disk import write_atomically
 from greplore.errors import InputError
 from greplore.evals.journal import PAGE
 from greplore.evals.metrics import DEFAULT_K
 from greplore.evals.paths import without_files
-from greplore.files.atomic import write_atomically
 from greplore.search.request import DEFAULT_BUDGET
 from greplore.text.decode import decode
 

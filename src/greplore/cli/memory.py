@@ -10,11 +10,11 @@ from greplore.cli.model_options import add_model_arguments, model_from
 from greplore.cli.options import add_json_argument
 from greplore.cli.output import ProgressLine, counted, note, print_json, printable, styled
 from greplore.errors import InputError, NotFoundError
-from greplore.files.store import Skip
 from greplore.memory import Event, Memory, MemoryPassage
 from greplore.memory.memory import DEFAULT_LISTED
 from greplore.memory.results import Recalled, Timeline, record_as_dict
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT
+from greplore.sources.store import Skip
 from greplore.text.decode import decode
 
 _PREVIEW_CHARS = 100

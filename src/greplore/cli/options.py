@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from greplore.cli.output import ProgressLine
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.files.formats import register_extractor
+from greplore.formats import register_extractor
 
 if TYPE_CHECKING:
     from greplore.memory import Memory

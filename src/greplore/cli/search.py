@@ -4,6 +4,7 @@ import argparse
 import re
 from typing import Any
 
+from greplore.backend import summarise_skips
 from greplore.cli.options import (
     add_collection_argument,
     add_corpus_arguments,
@@ -13,7 +14,6 @@ from greplore.cli.options import (
 )
 from greplore.cli.output import counted, marked, note, print_json, styled, uses_colour
 from greplore.errors import InputError
-from greplore.files.view import summarise_skips
 from greplore.search.request import (
     DEFAULT_BUDGET,
     DEFAULT_LIMIT,

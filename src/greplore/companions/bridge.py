@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from greplore.backend import Document, Excerpt, View
 from greplore.companions.entries import Entry, parse_entries
 from greplore.companions.links import links_of, without_orphans
 from greplore.companions.quotations import (
@@ -20,10 +21,7 @@ from greplore.companions.quotations import (
     stored_line,
 )
 from greplore.companions.stamp import read_stamp
-from greplore.files.deadline import Deadline
-from greplore.files.document import Document
-from greplore.files.paged import Excerpt
-from greplore.files.view import View
+from greplore.deadline import Deadline
 from greplore.search.glossary import Glossary
 from greplore.search.index import ViewIndex
 from greplore.search.literal import PhraseSearch

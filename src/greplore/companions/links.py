@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
+from greplore.backend import Document, View
 from greplore.companions.names import Siblings, split_companion
 from greplore.companions.stamp import read_stamp, text_hash
-from greplore.files.catalog import Catalog
-from greplore.files.document import Document
-from greplore.files.store import Skip
-from greplore.files.view import View
+from greplore.index.catalog import Catalog
+from greplore.sources.store import Skip
 
 ORPHAN = "a companion whose source is gone or skipped"
 

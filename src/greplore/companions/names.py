@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from greplore.companions.stamp import read_stamp, storable
-from greplore.files.store import COMPANION_FOLDER
+from greplore.sources.store import COMPANION_FOLDER
 from greplore.text.front_matter import front_matter, front_matter_end
 
 Kind = Literal["concepts", "faq"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from greplore.files.deadline import Deadline
-from greplore.files.view import View
+from greplore.backend import View
+from greplore.deadline import Deadline
 from greplore.search.literal import PhraseSearch
 from greplore.search.phrase import Phrase
 from greplore.text.edges import size_of

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from greplore.compile import prompts
+from greplore.compile.checkpoint import section_key
 from greplore.compile.drafting import sections_of
-from greplore.compile.ledger import section_key
 from greplore.compile.results import Plan, Progress, Report, Status
 from greplore.compile.run import Run
 from greplore.compile.sources import Sources, Survey
 from greplore.corpus import Corpus
 from greplore.errors import GreploreError, InputError
-from greplore.files.roots import Root
 from greplore.models import Model, estimate_prompt, load_model, notices
+from greplore.sources.roots import Root
 
 # More calls at once than this meet any provider's rate limit.
 MOST_JOBS = 64
@@ -63,14 +63,14 @@ class Compiler:
         paths = self._queue(survey, force)[:limit]
         calls = read = written = 0
         for path in paths:
-            name, ledger = path.rpartition("/")[2], self._sources.ledger(path)
+            name, checkpoint = path.rpartition("/")[2], self._sources.checkpoint(path)
             standing = survey.standings[path]
             languages = self.languages or standing.languages
             kinds = [slot.kind for slot in standing.to_write(force=force)]
             times = max(len(languages), 1)
             sections = sections_of(name, self._sources.source(path).text, context_window, languages)
             for section in sections:
-                if not ledger.drafts(section_key(section.text, languages)):
+                if not checkpoint.drafts(section_key(section.text, languages)):
                     prompt = prompts.section_prompt(
                         name, section.text, languages, is_whole=len(sections) == 1, kinds=kinds
                     )
@@ -126,7 +126,7 @@ class Compiler:
     def _queue(self, survey: Survey, force: bool) -> list[str]:
         """Sources that failed go last, the latest failure last of all."""
         paths = [path for path, found in survey.standings.items() if found.to_write(force=force)]
-        return sorted(paths, key=lambda path: (self._sources.ledger(path).failed_at, path))
+        return sorted(paths, key=lambda path: (self._sources.checkpoint(path).failed_at, path))
 
     def _rename_shared_stems(self, survey: Survey) -> list[str]:
         moved = []

@@ -10,7 +10,7 @@ from threading import Event, Lock
 from greplore.companions.names import Kind
 from greplore.companions.quotations import Source
 from greplore.compile import prompts
-from greplore.compile.ledger import Draft, Ledger, section_key
+from greplore.compile.checkpoint import Checkpoint, Draft, section_key
 from greplore.compile.notes import LEADING_KIND, Checker, Note, merge
 from greplore.compile.sections import Section, split_sections
 from greplore.models import (
@@ -102,13 +102,13 @@ class Drafting:
         self,
         caller: Caller,
         source: Source,
-        ledger: Ledger,
+        checkpoint: Checkpoint,
         languages: Sequence[str],
         kinds: Sequence[Kind],
         *,
         force: bool,
     ) -> None:
-        self._caller, self._source, self._ledger = caller, source, ledger
+        self._caller, self._source, self._checkpoint = caller, source, checkpoint
         self._languages, self._kinds, self._force = languages, kinds, force
         self._name = source.path.rpartition("/")[2]
         self._window = caller.model.context_window
@@ -140,7 +140,7 @@ class Drafting:
             raise self._failure
         notes = merge(done)
         if lacking := self._lacking(notes):
-            self._ledger.clear()
+            self._checkpoint.clear()
             raise UnusableReplyError(
                 f"The model gave no {LEADING_KIND[lacking[0]]} with a quotation that is in the "
                 "source. Try a larger model, or name a --fallback."
@@ -157,7 +157,7 @@ class Drafting:
         try:
             notes = self._section(section, key)
         except UnusableReplyError as error:
-            if len(self._sections) > 1 and self._ledger.count_refusal(key) >= RUNS_BEFORE_A_GAP:
+            if len(self._sections) > 1 and self._checkpoint.count_refusal(key) >= RUNS_BEFORE_A_GAP:
                 self.gaps.append(section)
                 return []
             self._refusals += 1
@@ -171,14 +171,14 @@ class Drafting:
         return notes
 
     def _section(self, section: Section, key: str) -> list[Note]:
-        drafts = self._ledger.drafts(key)
+        drafts = self._checkpoint.drafts(key)
         if self._force:
             names = {model.name for model in members(self._caller.model)}
             drafts = [draft for draft in drafts if draft.model in names]
         checker = Checker(self._source, (section.start_line, section.end_line))
         if not drafts:
             drafts = [self._ask(section, self._kinds)]
-            self._ledger.keep(key, drafts)
+            self._checkpoint.keep(key, drafts)
         notes = [note for draft in drafts for note in checker.notes(draft.text)]
         # Small models often write one half of what is asked, and the other if asked for it alone.
         lacking = self._lacking(notes)
@@ -187,7 +187,7 @@ class Drafting:
                 drafts.append(self._ask(section, lacking))
             except UnusableReplyError:
                 drafts.append(Draft("", drafts[0].model))
-            self._ledger.keep(key, drafts)
+            self._checkpoint.keep(key, drafts)
             notes += [n for n in checker.notes(drafts[1].text) if n not in notes]
         self._checkers.append(checker)
         self.models.update(draft.model for draft in drafts)

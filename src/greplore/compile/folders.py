@@ -11,12 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from greplore.corpus import Corpus
+from greplore.disk import TEMPORARY_SUFFIX, read_regular, write_atomically
 from greplore.errors import InputError
-from greplore.files.atomic import TEMPORARY_SUFFIX, write_atomically
-from greplore.files.local import LocalStore
-from greplore.files.remote import RemoteStore
-from greplore.files.store import Store
-from greplore.files.walk import read_regular
+from greplore.sources.local import LocalStore
+from greplore.sources.remote import RemoteStore
+from greplore.sources.store import Store
 
 # No write takes this long, so an older temporary file was left by a kill.
 ABANDONED_SECONDS = 60
@@ -142,7 +141,7 @@ class RemoteFolder(Folder):
             places = [d["name"] for d in filesystem.ls(self._root, True) if d["type"] == "file"]
             names = [name for name in map(posixpath.basename, places) if is_wanted(name)]
             files = {name: filesystem.cat_file(self._place(self.prefix + name)) for name in names}
-        return Corpus.from_documents(files).view().with_roles("source").paths
+        return Corpus.from_documents(files)._view().with_roles("source").paths
 
     def check_writable(self, path: str) -> None:
         """Only a write can tell, so each folder gets an empty hidden file for a moment."""
@@ -198,7 +197,7 @@ def folder_of(prefix: str, store: Store) -> Folder:
 
 
 def _holds_source(file: Path) -> bool:
-    return bool(len(Corpus(file, cache=False).view().with_roles("source")))
+    return bool(len(Corpus(file, cache=False)._view().with_roles("source")))
 
 
 def _temporary_in(folder: str) -> str:

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 
 from greplore.companions.stamp import stamped, text_hash
+from greplore.compile.checkpoint import Checkpoint
 from greplore.compile.drafting import Caller, Drafting
-from greplore.compile.ledger import Ledger
 from greplore.compile.notes import render
 from greplore.compile.results import Progress, Report
 from greplore.compile.sources import Sources
@@ -52,15 +52,15 @@ class Run:
         return report
 
     def _try(self, path: str, caller: Caller) -> None:
-        report, ledger = self._report, self._sources.ledger(path)
+        report, checkpoint = self._report, self._sources.checkpoint(path)
         if len(self._outages) >= MOST_OUTAGES:
             report.errors[path] = str(self._outages[-1])
             return
         try:
             caller.check_time()
-            with ledger.claim() as is_ours:
+            with checkpoint.claim() as is_ours:
                 if is_ours:
-                    self._compile(path, caller, ledger)
+                    self._compile(path, caller, checkpoint)
                 else:
                     report.remaining.append(path)
                     report.warnings.append(f"{path} is being compiled by another run.")
@@ -69,17 +69,17 @@ class Run:
         except UnavailableError as error:
             report.errors[path] = str(error)
             self._outages.append(error)
-            ledger.mark_failed(time.time())
+            checkpoint.mark_failed(time.time())
         except (GreploreError, OSError) as error:
             report.errors[path] = str(error)
-            ledger.mark_failed(time.time())
-        if ledger.problem:
-            report.warnings.append(ledger.problem)
+            checkpoint.mark_failed(time.time())
+        if checkpoint.problem:
+            report.warnings.append(checkpoint.problem)
         with self._lock:
             self._done += 1
         self._tell(path, 0, 0)
 
-    def _compile(self, path: str, caller: Caller, ledger: Ledger) -> None:
+    def _compile(self, path: str, caller: Caller, checkpoint: Checkpoint) -> None:
         # Look again: hours may have passed, and another run may have done the work.
         source = self._sources.source(path)
         standing = self._sources.standing(source, self._languages)
@@ -91,7 +91,7 @@ class Run:
             folder.check_writable(slot.path)  # before the calls are paid for
         languages = self._languages or standing.languages
         kinds = [slot.kind for slot in slots]
-        drafting = Drafting(caller, source, ledger, languages, kinds, force=self._force)
+        drafting = Drafting(caller, source, checkpoint, languages, kinds, force=self._force)
         notes = drafting.notes(lambda done, total: self._tell(path, done, total))
         self._outages.clear()
 
@@ -108,7 +108,7 @@ class Run:
             )
             folder.write(slot.path, text.encode("utf-8", "replace"))
             self._report.files.append(slot.path)
-        ledger.clear()
+        checkpoint.clear()
         with self._lock:
             self._report.written += [path] if slots else []
             self._report.quotations_mended += drafting.mended

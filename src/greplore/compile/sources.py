@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from greplore.backend import Document, View, summarise_skips
 from greplore.companions.links import siblings_by_folder
 from greplore.companions.names import Siblings, stem_of
 from greplore.companions.quotations import Source
+from greplore.compile.checkpoint import Checkpoint
 from greplore.compile.folders import Folder, folder_of
-from greplore.compile.ledger import Ledger
 from greplore.compile.survey import Standing, inspect
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.files.document import Document
-from greplore.files.store import role_of
-from greplore.files.view import View, summarise_skips
+from greplore.sources.store import role_of
 from greplore.text.decode import decode
 from greplore.verify.roots import NOT_A_SOURCE, generated_roots
 
@@ -37,8 +36,8 @@ class Sources:
     def folder(self, path: str) -> Folder:
         return self._folders.get("") or self._folders[f"{path.partition('/')[0]}/"]
 
-    def ledger(self, path: str) -> Ledger:
-        return Ledger(self.folder(path).identity(path) if self._corpus._use_cache else None)
+    def checkpoint(self, path: str) -> Checkpoint:
+        return Checkpoint(self.folder(path).identity(path) if self._corpus._use_cache else None)
 
     def survey(self, languages: Sequence[str]) -> Survey:
         def look(everything: View) -> Survey:
@@ -66,10 +65,10 @@ class Sources:
             notice = [f"Not compiled: {summarise_skips(skipped)}."] if skipped else []
             return Survey(standings, [*view.warnings, *notice])
 
-        return self._corpus.with_view(look)
+        return self._corpus._with_view(look)
 
     def source(self, path: str) -> Source:
-        view = self._corpus.view()
+        view = self._corpus._view()
         view.document(path)  # says why, if it has gone
         return Source(view, path)
 
@@ -81,14 +80,14 @@ class Sources:
 
     def list_again(self, written: Sequence[str]) -> None:
         """A remote store's listing lasts a while, and would not show these files."""
-        self._corpus.view(distrust=written[:1])
+        self._corpus._view(distrust=written[:1])
 
     def _siblings(self, view: View) -> dict[str, Siblings]:
         return siblings_by_folder([*view.with_roles("source").paths, *self._twins])
 
     @cached_property
     def _folders(self) -> dict[str, Folder]:
-        view = self._corpus.view()
+        view = self._corpus._view()
         if generated_roots(view):
             raise InputError(NOT_A_SOURCE)
         return {prefix: folder_of(prefix, h.store) for prefix, h in view.catalog.roots.items()}
@@ -96,7 +95,7 @@ class Sources:
     @cached_property
     def _twins(self) -> list[str]:
         """Where a root is one file, the other sources beside it that could claim its companions."""
-        roots = self._corpus.view().catalog.roots
+        roots = self._corpus._view().catalog.roots
         return [
             prefix + twin
             for prefix, folder in self._folders.items()

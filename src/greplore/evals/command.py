@@ -40,8 +40,8 @@ class CommandHarness:
 
     def answer(self, task: Task, model: str) -> Reply:
         with scratch_folder() as scratch:
-            workspace = Workspace(scratch, task.desk, task.delivery)
-            parts = [task.desk.situation, workspace.manual, "\n".join(STRATEGIES.values())]
+            workspace = Workspace(scratch, task.search_tool, task.delivery)
+            parts = [task.search_tool.situation, workspace.manual, "\n".join(STRATEGIES.values())]
             prompt = "\n\n".join([*parts, f"Question: {task.question}"]).replace("\0", " ")
             return task.meter.call(
                 task.key,
@@ -89,10 +89,12 @@ class CommandHarness:
             _stop(process)
         output, errors = (decode(files[name].read_bytes()) for name in ("out", "err"))
         reply = self._reply(output, errors, process.returncode)
-        if task.desk.failure:
-            raise ModelError(str(task.desk.failure), usage=reply.usage)
+        if task.search_tool.failure:
+            raise ModelError(str(task.search_tool.failure), usage=reply.usage)
         # Replayed with the answer, since resuming does not run the program again.
-        return Reply(reply.text, usage=reply.usage, provider_data={"searches": task.desk.searches})
+        return Reply(
+            reply.text, usage=reply.usage, provider_data={"searches": task.search_tool.searches}
+        )
 
     def _attend(
         self, process: subprocess.Popen[bytes], workspace: Workspace, task: Task, logs: list[Path]

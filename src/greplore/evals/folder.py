@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from greplore.backend import View
 from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.evals.journal import Place, open_journal
@@ -30,7 +31,6 @@ from greplore.evals.retrievers import (
     within_budget,
 )
 from greplore.evals.runner import Attempt, Trial, TrialProgress, run_attempts
-from greplore.files.view import View
 from greplore.models.embeddings import Embedder
 from greplore.models.rerank import Reranker
 from greplore.search.passages import EXACT_SIZES
@@ -71,13 +71,13 @@ def evaluate_corpus(
     corpus = without_runs(corpus if isinstance(corpus, Corpus) else Corpus(corpus), out)
     if isinstance(questions, str | os.PathLike):
         corpus = without_files(corpus, questions)
-        listed = read_questions(questions, partial(names_files, corpus.view()))
+        listed = read_questions(questions, partial(names_files, corpus._view()))
     else:
         listed = list(questions)
-    view = corpus.view().in_collection(collection)
+    view = corpus._view().in_collection(collection)
     settings |= {"k": ranks, "questions": _digest(listed), "exact": exact}
     settings["collection"] = collection or "."
-    settings["files"] = corpus.with_view(_digest_of_texts) if out is not None else len(view)
+    settings["files"] = corpus._with_view(_digest_of_texts) if out is not None else len(view)
     asked = list(chosen(((question.id, question) for question in listed), question_ids))
     if not asked or not all(question.files or question.texts for question in asked):
         raise InputError("Give one question or more, each with an expected file or text.")
@@ -137,9 +137,9 @@ class _Finder:
         self, corpus: Corpus, collection: str | None, retriever: Retriever, budget: int, depth: int
     ) -> None:
         self._retriever, self._budget, self._depth = retriever, budget, depth
-        with_models = corpus.with_models(retriever.embedder, retriever.reranker)
+        with_models = corpus._with_models(retriever.embedder, retriever.reranker)
         self._find = partial(with_models.search, collection=collection)
-        self._known_warnings = corpus.view().in_collection(collection).warnings
+        self._known_warnings = corpus._view().in_collection(collection).warnings
         if retriever.retrieval in RETRIEVALS:
             self._search(WARM_UP, limit=1)
 

@@ -7,15 +7,15 @@ from contextlib import suppress
 from itertools import accumulate, islice
 from pathlib import Path
 
+from greplore.backend import View
 from greplore.corpus import Corpus
+from greplore.disk import write_atomically
 from greplore.errors import GreploreError, InputError
 from greplore.evals.journal import Place
 from greplore.evals.metrics import without_space
 from greplore.evals.paths import without_files, without_runs
 from greplore.evals.questions import MODEL_LABELLED, Question, read_questions
 from greplore.evals.runner import TrialProgress
-from greplore.files.atomic import write_atomically
-from greplore.files.view import View
 from greplore.models import (
     Message,
     Model,
@@ -62,7 +62,7 @@ def generate_questions(
         return len(earlier)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     writer = load_model(model)
-    passages = without_files(without_runs(corpus, None), file).with_view(
+    passages = without_files(without_runs(corpus, None), file)._with_view(
         lambda view: _sample(view.in_collection(collection), seed, count * _TRIES)
     )
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,6 @@ from greplore.agent.agent import DELIVERIES
 from greplore.errors import GreploreError, InputError
 from greplore.evals.calls import Meter
 from greplore.evals.command import OWN_MODEL, CommandHarness
-from greplore.evals.desk import Desk
 from greplore.evals.harness import OURS, OurHarness, Task
 from greplore.evals.history import History
 from greplore.evals.journal import Place, digest_of_files, open_journal
@@ -22,6 +21,7 @@ from greplore.evals.reading import existing_file
 from greplore.evals.report import Report
 from greplore.evals.retrievers import Choice, Retriever, load_retrievers, retrieval_settings
 from greplore.evals.runner import Attempt, Trial, TrialProgress, run_attempts
+from greplore.evals.search_tool import SearchTool
 from greplore.models import Model, Reply, load_model
 from greplore.models.chain import ADAPTERS, DEFAULT_TIMEOUT
 from greplore.models.embeddings import Embedder
@@ -106,18 +106,21 @@ def evaluate_agents(
     def try_one(
         case: Case, history: History, player: _Player, each: Retriever, trial: Trial
     ) -> Trial:
-        desk, started = Desk(history, each, budget, events=player.has_events), time.monotonic()
-        details: dict[str, object] = {"searches": desk.searches}
+        search_tool, started = (
+            SearchTool(history, each, budget, events=player.has_events),
+            time.monotonic(),
+        )
+        details: dict[str, object] = {"searches": search_tool.searches}
         try:
             reply = player.answer(
-                Task(case.question, desk, trial.arm["delivery"], meter, trial.key)
+                Task(case.question, search_tool, trial.arm["delivery"], meter, trial.key)
             )
-            searches = reply.provider_data.get("searches", desk.searches)
+            searches = reply.provider_data.get("searches", search_tool.searches)
             details = {"answer": reply.text, "searches": searches}
             costs = {"tokens": reply.usage.total_tokens, "searches": len(searches)}
             costs["latency_ms"] = round(1000 * (time.monotonic() - started))
-            if desk.failure:
-                raise desk.failure
+            if search_tool.failure:
+                raise search_tool.failure
             metrics = {"accuracy": float(is_correct(grader, case, reply.text, meter, trial.key))}
         except GreploreError as error:
             return replace(trial, details=details, error=str(error))

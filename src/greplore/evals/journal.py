@@ -15,8 +15,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from greplore import __version__
+from greplore.disk import write_atomically
 from greplore.errors import InputError
-from greplore.files.atomic import write_atomically
 
 FORMAT = 1
 PAGE = "report.html"

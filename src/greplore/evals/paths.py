@@ -5,10 +5,10 @@ import re
 import unicodedata
 from pathlib import Path
 
+from greplore.backend import View
 from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.evals.journal import RUN_FILES, Place, is_run
-from greplore.files.view import View
 
 _CITATION = re.compile(r"\[?(.+?):\d+(?:-\d+)?\]?")
 
@@ -49,12 +49,12 @@ def without_files(corpus: Corpus, *places: Place) -> Corpus:
     def narrow(view: View) -> View:
         return view.remembered(real, lambda: view.where(lambda d: d.location not in real))
 
-    return corpus.narrowed(narrow)
+    return corpus._narrowed(narrow)
 
 
 def without_runs(corpus: Corpus, out: Place | None) -> Corpus:
     """Without the files of the run in `out`, or of any earlier one that is kept in the corpus."""
-    view = corpus.view()
+    view = corpus._view()
     named = (view.document(p) for p in view.paths if p.rpartition("/")[2] in RUN_FILES)
     folders = [folder for d in named if d.location and is_run(folder := Path(d.location).parent)]
     folders += [] if out is None else [Path(out)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from greplore.files.cache import cached_corpora, remove_folder
+from greplore.index.cache import cached_corpora, remove_folder
 
 
 @contextmanager

@@ -10,9 +10,9 @@ import shlex
 import sys
 from pathlib import Path
 
+from greplore.disk import write_atomically
 from greplore.errors import GreploreError, InputError
-from greplore.evals.desk import DEFAULT_RESULTS, Desk
-from greplore.files.atomic import write_atomically
+from greplore.evals.search_tool import DEFAULT_RESULTS, SearchTool
 
 _POST = ".search"
 _CLIENT = """\
@@ -46,9 +46,9 @@ _WITHHELD = ("GREPLORE_", "KNOWLEDGE_BASE", "OLDPWD", "CLAUDECODE")
 
 
 class Workspace:
-    def __init__(self, scratch: Path, desk: Desk, delivery: str) -> None:
+    def __init__(self, scratch: Path, search_tool: SearchTool, delivery: str) -> None:
         self.folder, self._home = scratch / "workspace", scratch / "home"
-        self._desk, self._delivery = desk, delivery
+        self._search_tool, self._delivery = search_tool, delivery
         self._results = 0
         client = self.folder / _POST / "client.py"
         client.parent.mkdir(parents=True)
@@ -76,7 +76,7 @@ class Workspace:
         )
         return (
             f"Your only way to the conversations is this shell command:\n{_USAGE}\n"
-            f"QUERY, in quotes, is {self._desk.query_form}. It finds up to COUNT turns "
+            f"QUERY, in quotes, is {self._search_tool.query_form}. It finds up to COUNT turns "
             f"({DEFAULT_RESULTS} by default), or with --events, events with the days on which "
             f"they happened. {delivery}"
         )
@@ -101,7 +101,9 @@ class Workspace:
                 words.append(argument)
         if not words or words in (["-h"], ["--help"]) or not limit.isdecimal():
             raise InputError(f"Usage: {_USAGE}")
-        text = self._desk.search(" ".join(words), int(limit), in_events="--events" in arguments)
+        text = self._search_tool.search(
+            " ".join(words), int(limit), in_events="--events" in arguments
+        )
         if self._delivery != "file":
             return text
         self._results += 1

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import islice
 
-from greplore.files.deadline import Deadline
+from greplore.deadline import Deadline
 from greplore.memory.events import all_events
 from greplore.memory.results import Event, Recalled, Records, Timeline
 from greplore.memory.scoring import Hit

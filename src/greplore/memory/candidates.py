@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from greplore.files.view import View
+from greplore.backend import View
 from greplore.memory.kinds import Kind
 from greplore.memory.question import Question
 from greplore.memory.snapshot import Filters, Snapshot

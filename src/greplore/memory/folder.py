@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from greplore.backend import Progress
 from greplore.corpus import Corpus
+from greplore.disk import TEMPORARY_SUFFIX, write_atomically
 from greplore.errors import InputError, NotFoundError
-from greplore.files.atomic import TEMPORARY_SUFFIX, write_atomically
-from greplore.files.cache import erase_from_cache
-from greplore.files.shelf import Progress
+from greplore.index.cache import erase_from_cache
 from greplore.memory import mirror
 from greplore.memory.record import Record, encode, file_name, parse
 from greplore.memory.snapshot import Reader, Snapshot
@@ -32,7 +32,7 @@ class Folder:
         self._start_afresh()
 
     def with_snapshot(self, work: Callable[[Snapshot], T]) -> T:
-        return self._corpus.with_view(
+        return self._corpus._with_view(
             lambda view: work(Snapshot(view, self._reader, events=self._events))
         )
 

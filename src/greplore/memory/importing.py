@@ -9,14 +9,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from greplore.disk import cannot_read
 from greplore.errors import InputError, NotFoundError
-from greplore.files.local import LocalStore
-from greplore.files.rules import Rules
-from greplore.files.store import Skip, cannot_read
 from greplore.memory.checks import checked_name, text_of
 from greplore.memory.kinds import CONVERSATION
 from greplore.memory.record import Record, Turn, digest, file_name, moment
 from greplore.memory.results import Imported
+from greplore.sources.local import LocalStore
+from greplore.sources.rules import Rules
+from greplore.sources.store import Skip
 from greplore.text.decode import decode, is_binary
 from greplore.text.front_matter import front_matter
 from greplore.text.lines import split_lines

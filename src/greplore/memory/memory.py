@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from greplore.backend import Progress
+from greplore.backend.filters import When
 from greplore.errors import InputError, did_you_mean
-from greplore.files.filters import When
-from greplore.files.shelf import Progress
 from greplore.memory import browse
 from greplore.memory.checks import checked_name, checked_names, checked_turns
 from greplore.memory.events import all_events

@@ -10,14 +10,14 @@ import re
 from datetime import date
 from pathlib import Path
 
+from greplore.disk import read_regular
 from greplore.errors import InputError
-from greplore.files.local import LocalStore
-from greplore.files.rules import Rules
-from greplore.files.store import Listing, role_of
-from greplore.files.walk import read_regular
 from greplore.memory.events import events_in
 from greplore.memory.kinds import KINDS_FILE
 from greplore.memory.record import MAX_BYTES, Record, digest, parse
+from greplore.sources.local import LocalStore
+from greplore.sources.rules import Rules
+from greplore.sources.store import Listing, role_of
 
 # Raise this whenever the labels or the rules for dates change.
 _VERSION = 2

@@ -14,8 +14,8 @@ from datetime import UTC, date, datetime
 from itertools import count
 from typing import NamedTuple
 
+from greplore.backend.filters import When, bound
 from greplore.errors import InputError
-from greplore.files.filters import When, bound
 from greplore.memory.kinds import CONVERSATION, KIND_NAME
 from greplore.text.decode import decode, is_binary
 from greplore.text.front_matter import (

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
-from greplore.files.store import Skip
 from greplore.memory.record import Record
 from greplore.search.result import Passage, SearchResult, cite
+from greplore.sources.store import Skip
 
 
 def as_json(value: Any) -> Any:

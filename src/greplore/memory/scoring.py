@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from greplore.files.view import View
+from greplore.backend import View
 from greplore.memory.candidates import IN_SPAN, IN_SPAN_ALONE, best_first, candidates
 from greplore.memory.feedback import related_words
 from greplore.memory.kinds import CONVERSATION, Kind

@@ -9,16 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from greplore.backend import FileChangedError, View
 from greplore.errors import InputError
-from greplore.files.paged import FileChangedError
-from greplore.files.store import Skip
-from greplore.files.view import View
 from greplore.memory import mirror
 from greplore.memory.events import events_in
 from greplore.memory.mirror import label
 from greplore.memory.record import Record
 from greplore.memory.results import Event
 from greplore.search.index import Occurrences, ViewIndex
+from greplore.sources.store import Skip
 from greplore.text.chars import Array
 
 # Labels hold each memory's own calendar day, and zones are up to 26 hours apart.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from greplore.files.view import View
+from greplore.index.view import View
 from greplore.search.expand import Expansion, expand
 from greplore.search.glossary import Glossary
 from greplore.search.index import ViewIndex

@@ -8,12 +8,12 @@ from itertools import chain
 
 import numpy as np
 
-from greplore.files.deadline import Deadline
-from greplore.files.view import View
+from greplore.deadline import Deadline
+from greplore.index.view import View
 from greplore.search.glossary import Glossary
 from greplore.search.literal import PhraseSearch
 from greplore.search.matches import Matches, Spot
-from greplore.search.passages import Cutter
+from greplore.search.passages import PassageBuilder
 from greplore.search.phrase import Phrase, find_any
 from greplore.search.request import Request
 from greplore.search.result import FileCount, SearchResult
@@ -97,10 +97,10 @@ def _exact(view: View, request: Request, deadline: Deadline, follow: Follow) -> 
     if request.files_with_matches:
         result = _file_list(view, request, matches.files()[0], matches.counts)
     else:
-        cutter = Cutter(request)
+        builder = PassageBuilder(request)
         # A match in a companion's passage that is already shown may still lead somewhere new.
-        spots = matches.spots(lambda s: cutter.is_shown(s) and s.document.role != "companion")
-        result = _passages(cutter, request, follow(spots))
+        spots = matches.spots(lambda s: builder.is_shown(s) and s.document.role != "companion")
+        result = _passages(builder, request, follow(spots))
     result = replace(result, total_matches=None if request.is_ranked else total)
     if deadline.cut_work_short or (total and len(request.queries) == 1):
         return result
@@ -145,7 +145,7 @@ def _ranked(
             phrases = [Phrase(text, case_sensitive=request.case_sensitive) for text in texts]
             spots = filter(partial(_holds, texts, [p for p in phrases if p.needle]), spots)
         spots = with_copies_later(spots if allowed.any() else ())
-        result = _passages(Cutter(request), request, follow(spots))
+        result = _passages(PassageBuilder(request), request, follow(spots))
     return advise_ranked(result, request, query, expansion)
 
 
@@ -158,12 +158,12 @@ def _holds(texts: list[str], phrases: list[Phrase], spot: Spot) -> bool:
     return any(text.strip() in lines for text in texts)
 
 
-def _passages(cutter: Cutter, request: Request, spots: Iterable[Spot]) -> SearchResult:
-    cutter.take(spots)
+def _passages(builder: PassageBuilder, request: Request, spots: Iterable[Spot]) -> SearchResult:
+    builder.take(spots)
     return SearchResult(
-        passages=cutter.passages,
-        truncated=cutter.has_more or cutter.is_shortened,
-        next_offset=request.offset + len(cutter.passages) if cutter.has_more else None,
+        passages=builder.passages,
+        truncated=builder.has_more or builder.is_shortened,
+        next_offset=request.offset + len(builder.passages) if builder.has_more else None,
     )
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from rapidfuzz.distance.Levenshtein import normalized_similarity
 from rapidfuzz.process import extract
 
+from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.files.deadline import Deadline
-from greplore.files.view import Part, View
+from greplore.index.view import Part, View
 from greplore.search.matches import BlockTally, Matches, block_runs
 from greplore.search.phrase import Span
 from greplore.text.arrays import distinct, joined

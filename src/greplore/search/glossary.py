@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from greplore.files.store import GLOSSARY_NAME
-from greplore.files.view import View
+from greplore.index.view import View
+from greplore.sources.store import GLOSSARY_NAME
 from greplore.text.fold import fold_letters
 from greplore.text.lines import split_lines
 from greplore.text.words import is_word_char, stems

@@ -10,9 +10,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from greplore.files.deadline import Deadline
-from greplore.files.document import Document
-from greplore.files.view import Part, View
+from greplore.deadline import Deadline
+from greplore.index.document import Document
+from greplore.index.view import Part, View
 from greplore.search.literal import PhraseSearch
 from greplore.search.matches import Spot
 from greplore.search.phrase import Phrase

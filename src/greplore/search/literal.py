@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from greplore.files.deadline import Deadline
-from greplore.files.view import Part, View
+from greplore.deadline import Deadline
+from greplore.index.view import Part, View
 from greplore.search.matches import BlockTally, Matches, block_runs
 from greplore.search.phrase import PART_OF_WORD, Phrase, find_any
 from greplore.search.scan import Needle

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greplore.files.document import Document
-from greplore.files.view import Part, View
+from greplore.index.document import Document
+from greplore.index.view import Part, View
 from greplore.search.phrase import Span
 from greplore.text.arrays import distinct, run_starts
 from greplore.text.chars import Array

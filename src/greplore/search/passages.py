@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 
-from greplore.files.paged import Excerpt
+from greplore.index.paged import Excerpt
 from greplore.search.matches import Spot
 from greplore.search.request import Request
 from greplore.search.result import Passage
@@ -22,7 +22,7 @@ _MIN_ROOM_BYTES = 200
 _UNLIMITED = 1 << 40
 
 
-class Cutter:
+class PassageBuilder:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._sizes = RANKED_SIZES if request.is_ranked else EXACT_SIZES

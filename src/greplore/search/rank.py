@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from greplore.files.deadline import Deadline
+from greplore.deadline import Deadline
 from greplore.search.closeness import Closeness, Peak
 from greplore.search.expand import expand
 from greplore.search.glossary import Glossary

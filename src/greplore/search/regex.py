@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from greplore.files.deadline import Deadline
-from greplore.files.document import Document
-from greplore.files.paged import Excerpt, PagedText
-from greplore.files.view import Part, View
+from greplore.deadline import Deadline
+from greplore.index.document import Document
+from greplore.index.paged import Excerpt, PagedText
+from greplore.index.view import Part, View
 from greplore.search.matches import Matches, Spot, block_runs
 from greplore.search.pattern import Pattern
 from greplore.search.phrase import Phrase

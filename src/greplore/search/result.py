@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from greplore.files.store import Skip
+from greplore.sources.store import Skip
 
 
 def cite(path: str, start_line: int, end_line: int) -> str:

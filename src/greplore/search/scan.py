@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from greplore.files.segment import MAX_WORD_CHARS, Segment
-from greplore.files.view import Part
+from greplore.index.segment import MAX_WORD_CHARS, Segment
+from greplore.index.view import Part
 from greplore.text.arrays import distinct, merged
 from greplore.text.chars import CJK, WORD, Array
 from greplore.text.words import is_word_char, runs

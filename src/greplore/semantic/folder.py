@@ -8,12 +8,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from greplore.backend import Document, Progress, View
+from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.files.deadline import Deadline
-from greplore.files.document import Document
-from greplore.files.segment import Segment
-from greplore.files.shelf import Progress
-from greplore.files.view import View
+from greplore.index.segment import Segment
 from greplore.models.chat import ModelError
 from greplore.models.embeddings import Embedder, Vectors
 from greplore.models.rerank import Reranker, load_reranker

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from greplore.files.deadline import Deadline
-from greplore.files.shelf import Progress
+from greplore.backend import Progress
+from greplore.deadline import Deadline
 from greplore.models.chat import DeadlineError, ModelError
 from greplore.models.embeddings import Embedder, Vectors, load_embedder
 from greplore.semantic.store import VectorStore, digest_of

@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Annotated
 
+from greplore.backend import View, summarise_skips
+from greplore.backend.filters import glob_matcher
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.files.filters import glob_matcher
-from greplore.files.store import Skip, role_of
-from greplore.files.view import View, summarise_skips
 from greplore.search.request import check_range
+from greplore.sources.store import Skip, role_of
 from greplore.tools.paths import note_omissions, open_file, open_folder, readable, refuse_escape
 from greplore.tools.reply import Call, Page, ToolReply, counted, encodable, one_line
 
@@ -23,7 +23,7 @@ _UNNAMED = ("hidden", "ignored", "a link", "greplore's")
 def list_directory(corpus: Corpus, call: Call, path: str = ".", offset: int = 0) -> ToolReply:
     """List a folder. Paths are relative to the root."""
     check_range("offset", offset, 0, MAX_COUNT)
-    everything = corpus.view()
+    everything = corpus._view()
     view = readable(everything)
     folder = open_folder(everything, path)
     rows, unnamed = everything.remembered(("listing", folder), lambda: _listing(everything, folder))
@@ -80,7 +80,7 @@ def search_files(
     if not pattern.strip() or len(pattern) > _MAX_GLOB_CHARS:
         raise InputError("pattern must be a short glob on names, such as *.md or *report*.")
     refuse_escape(pattern)
-    view = readable(corpus.view())
+    view = readable(corpus._view())
     folder = open_folder(view, directory)
     # A glob is read as a line of .gitignore, in which # starts a comment.
     matches = glob_matcher([pattern.lower().replace("#", "[#]")])
@@ -140,7 +140,7 @@ def outline(corpus: Corpus, call: Call, path: str, offset: int = 0) -> ToolReply
                     break
         return page.add_rows(rows, "heading", len(headings), offset)
 
-    return corpus.with_view(run)
+    return corpus._with_view(run)
 
 
 def _most_rows(call: Call) -> int:

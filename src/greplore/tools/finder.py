@@ -4,9 +4,9 @@ from collections.abc import Callable, Generator, Iterable
 
 import re2
 
+from greplore.backend import PagedText
+from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.files.deadline import Deadline
-from greplore.files.paged import PagedText
 from greplore.search.fuzzy import Fuzzy
 from greplore.search.pattern import Pattern
 from greplore.search.phrase import Phrase, Span

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NotRequired, TypedDict
 
+from greplore.backend import Document, View
 from greplore.corpus import Corpus
+from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.files.deadline import Deadline
-from greplore.files.document import Document
-from greplore.files.view import View
 from greplore.search.engine import REGEX_SECONDS
 from greplore.search.request import DEFAULT_SIMILARITY, MAX_CONTEXT, check_range
 from greplore.search.result import Passage
@@ -71,7 +70,7 @@ def search_in_file(
             return page.reply()
         return page.cut(found.left, offset=found.next_offset)
 
-    return corpus.with_view(run)
+    return corpus._with_view(run)
 
 
 def batch_search_in_files(
@@ -134,7 +133,7 @@ def batch_search_in_files(
         left = f"{counted(len(rest), 'search')} left to finish."
         return page.cut(left, f"only searches {', '.join(in_words)}", searches=rest)
 
-    return corpus.with_view(run)
+    return corpus._with_view(run)
 
 
 def _share(page: Page, searches: int) -> int:

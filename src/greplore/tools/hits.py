@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from greplore.files.document import Document
+from greplore.backend import Document
 from greplore.search.phrase import Span
 from greplore.search.result import Passage
 from greplore.text.lines import line_end, line_start, split_lines

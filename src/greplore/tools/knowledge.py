@@ -63,7 +63,7 @@ def _collection(corpus: Corpus, name: str | None) -> str | None:
     """A name that looks like a way out of the root is read as a path, and so is not repeated."""
     if not name or (name.isascii() and name.replace("/", "_").isidentifier() and name[0] != "/"):
         return name
-    view = readable(corpus.view())
+    view = readable(corpus._view())
     try:
         return relative(view, name)
     except NotFoundError:

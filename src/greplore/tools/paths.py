@@ -6,11 +6,10 @@ import re
 import unicodedata
 from contextlib import suppress
 
+from greplore.backend import Document, View
 from greplore.errors import NotFoundError, did_you_mean
-from greplore.files.document import Document
-from greplore.files.store import role_of
-from greplore.files.view import View
 from greplore.search.result import Passage
+from greplore.sources.store import role_of
 from greplore.tools.reply import Page, encodable, one_line
 
 # It never repeats the path, which may name something outside.

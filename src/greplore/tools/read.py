@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
+from greplore.backend import Document, PagedText
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.files.document import Document
-from greplore.files.paged import PagedText
 from greplore.text.lines import split_lines
 from greplore.tools.paths import open_file, passage_at
 from greplore.tools.render import GENERATED
@@ -44,7 +43,7 @@ def read_file_lines(
         lines = first, min(last, total)
         return _read(document, call, lines, max(startColumn, 1), includeLineNumbers)
 
-    return corpus.with_view(lambda view: run(open_file(view, path)))
+    return corpus._with_view(lambda view: run(open_file(view, path)))
 
 
 def _read(

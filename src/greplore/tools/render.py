@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
-from greplore.files.view import summarise_skips
+from greplore.backend import summarise_skips
 from greplore.search.result import Passage, SearchResult
 from greplore.text.lines import count_line_ends, with_lf
 from greplore.tools.reply import Call, Page, ToolReply, counted, head_of, one_line, shortened, size

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
+from greplore.backend import View
 from greplore.corpus import Corpus
-from greplore.files.store import COMPANION_FOLDER, GLOSSARY_NAME
-from greplore.files.view import View
+from greplore.sources.store import COMPANION_FOLDER, GLOSSARY_NAME
 
 # A corpus that has been read answers well within this. After it, the bare listing will do,
 _READING_SECONDS = 0.25
@@ -25,7 +25,9 @@ def confined(corpus: Corpus, collection: str | None) -> Corpus:
         above = [names[:n] for f in folders for names in [f.split("/")] for n in range(len(names))]
         return view.within([*folders, *("/".join([*names, GLOSSARY_NAME]) for names in above)])
 
-    return corpus.narrowed(lambda view: view.remembered(("only", collection), lambda: narrow(view)))
+    return corpus._narrowed(
+        lambda view: view.remembered(("only", collection), lambda: narrow(view))
+    )
 
 
 class CollectionNames:
@@ -42,7 +44,7 @@ class CollectionNames:
         if not self._collection:
             self._read()
         elif self.now() == []:
-            self._confined.view()  # raises, with the real names
+            self._confined._view()  # raises, with the real names
 
     def now(self) -> list[str] | None:
         """None if they are not known yet. Raises what opening the corpus raises."""
@@ -51,7 +53,7 @@ class CollectionNames:
             wait([earlier], _READING_SECONDS)
         reading = self._read()
         while not wait([reading], _READING_SECONDS).done:
-            if (paths := self._corpus.listed_paths()) is not None:
+            if (paths := self._corpus._listed_paths()) is not None:
                 return self._folders_of(paths)
             if time.monotonic() > give_up:
                 return None

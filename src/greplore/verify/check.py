@@ -7,8 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from greplore.files.document import Document
-from greplore.files.view import View
+from greplore.backend import Document, View
 from greplore.text.lines import with_lf
 from greplore.verify.citations import Citation, files_named, resolve_path
 from greplore.verify.edges import CONTEXT_CHARS

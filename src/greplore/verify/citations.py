@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from greplore.files.view import View
+from greplore.backend import View
 from greplore.search.result import cite
 
 _MAX_PATH_CHARS = 1024

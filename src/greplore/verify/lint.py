@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from greplore.disk import write_atomically
 from greplore.errors import InputError, NotFoundError
-from greplore.files.atomic import write_atomically
-from greplore.files.store import PERSONA_SUFFIX
+from greplore.sources.store import PERSONA_SUFFIX
 from greplore.text.decode import detect_encoding, is_binary
 from greplore.text.front_matter import front_matter_end
 from greplore.text.lines import count_line_ends, line_start

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greplore.files.document import Document
-from greplore.files.paged import Excerpt
-from greplore.files.segment import BLOCK_BYTES, MAX_WORD_CHARS
-from greplore.files.view import View
+from greplore.backend import Document, Excerpt, View
+from greplore.index.segment import BLOCK_BYTES, MAX_WORD_CHARS
 from greplore.search.index import Occurrences, ViewIndex
 from greplore.search.scan import Needle
 from greplore.text.arrays import distinct, joined, run_starts

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from greplore.files.store import Skip
-from greplore.files.view import summarise_skips
+from greplore.backend import summarise_skips
 from greplore.search.result import cite
+from greplore.sources.store import Skip
 from greplore.text.edges import size_of
 
 Status = Literal["exact", "normalized", "elided", "near", "misattributed", "absent"]

@@ -1,7 +1,7 @@
 """A path's role is judged below the root, so a root inside `_compiled` needs a look of its own."""
 
-from greplore.files.store import COMPANION_FOLDER, Store
-from greplore.files.view import View
+from greplore.backend import View
+from greplore.sources.store import COMPANION_FOLDER, Store
 
 NOT_A_SOURCE = "What is in _compiled is not a source. Name the folder above it."
 

@@ -7,15 +7,15 @@ from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query
 
+from greplore.backend import Document
+from greplore.backend.reading import Lines
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.files.document import Document
-from greplore.files.reading import Lines
-from greplore.files.store import Role
+from greplore.sources.store import Role
 from greplore.text.lines import line_start
+from greplore.web.folders import Contents, contents_of
 from greplore.web.replies import Json, Place
 from greplore.web.service import Served
-from greplore.web.shelves import Contents, contents_of
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def collections(service: Served) -> Json:
 @router.get("/library", response_model=Contents)
 def library(service: Served, folder: Place = "", offset: Annotated[int, Query(ge=0)] = 0) -> Json:
     """One folder's collections and sources, with their sizes and companions."""
-    return Json(asdict(service.corpus.with_view(lambda view: contents_of(view, folder, offset))))
+    return Json(asdict(service.corpus._with_view(lambda view: contents_of(view, folder, offset))))
 
 
 @router.get("/read", response_model=Part)
@@ -72,7 +72,7 @@ def read(
         return _part(document, start, min(end if end_offset is None else end_offset, body.length))
 
     part = _with_document(service.corpus, path, cut)
-    return Json(asdict(replace(part, url=service.corpus.url_of(part.path, part.page))))
+    return Json(asdict(replace(part, url=service.corpus._url_of(part.path, part.page))))
 
 
 @router.get("/outline")
@@ -94,7 +94,7 @@ def outline(service: Served, path: Place) -> Json:
 def _with_document(corpus: Corpus, path: str, work: Callable[[Document], T]) -> T:
     """Only what search can show is readable, so a persona's prompt is not."""
     path = posixpath.normpath(path)
-    return corpus.with_view(lambda v: work(v.with_roles("source", "companion").document(path)))
+    return corpus._with_view(lambda v: work(v.with_roles("source", "companion").document(path)))
 
 
 def _part(document: Document, start: int, end: int) -> Part:

@@ -3,8 +3,8 @@
 from dataclasses import fields
 from typing import Any
 
+from greplore.backend import View
 from greplore.corpus import Corpus
-from greplore.files.view import View
 from greplore.verify import Citation, Quote, find_citations, resolve_path
 
 # As many as a text may have quotations.
@@ -13,7 +13,7 @@ _MOST_CITATIONS = 1_000
 
 def marks_of(corpus: Corpus, text: str, quotes: list[dict[str, Any]]) -> dict[str, Any]:
     """The quotations with their differing words, and the citations with the files they open."""
-    view = corpus.view().with_roles("source", "companion")
+    view = corpus._view().with_roles("source", "companion")
     citations = find_citations(text)[:_MOST_CITATIONS]
     return {
         "quotes": [quote | {"differences": _quote_from(quote).differences()} for quote in quotes],

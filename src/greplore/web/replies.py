@@ -11,8 +11,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
+from greplore.backend import FileChangedError
 from greplore.errors import GreploreError, InputError, NotFoundError
-from greplore.files.paged import FileChangedError
 from greplore.models import DeadlineError, ModelError, PromptTooLongError
 
 _MAX_PROBLEMS_NAMED = 5

@@ -1,0 +1,69 @@
+"""Files on this machine: safe reads, atomic writes, and the cache's folder."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+TEMPORARY_SUFFIX = ".partial"
+# A skip for this reason makes a result incomplete, since the file should have been read.
+CANNOT_READ = "cannot be read"
+# Some hundred long books. A few kilobytes of archive can unpack to more than any memory.
+MAX_UNPACKED_BYTES = 256 << 20
+TOO_LARGE = f"too large: unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB"
+_OPEN_FLAGS = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOFOLLOW", "O_BINARY"))
+
+
+def cannot_read(error: OSError) -> str:
+    return f"{CANNOT_READ}: {error.strerror or error}"
+
+
+def open_regular(place: str) -> int:
+    """Open a file without following a link, or waiting on a pipe, that took its place."""
+    descriptor = os.open(place, os.O_RDONLY | _OPEN_FLAGS)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(0, "not a regular file")
+    return descriptor
+
+
+def read_regular(place: str, limit: int = -1) -> bytes:
+    with open(open_regular(place), "rb") as file:
+        return file.read(limit)
+
+
+def cache_root() -> Path:
+    if folder := os.environ.get("GREPLORE_CACHE_DIR"):
+        return Path(folder).expanduser().absolute()
+    if sys.platform == "linux":  # spares the command's start an import
+        base = os.environ.get("XDG_CACHE_HOME", "")
+        return Path(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "greplore")
+    from platformdirs import user_cache_path
+
+    return user_cache_path("greplore", appauthor=False)
+
+
+def write_atomically(
+    path: Path, data: bytes | bytearray, *, mode: int = 0o666, durable: bool = True
+) -> None:
+    """Write so that a reader, or a kill, sees all of the new content or none of it.
+
+    A file that exists keeps its permissions. `durable` also guards against a power cut.
+    """
+    path = Path(os.path.realpath(path))
+    # Hidden, so that no search lists it.
+    temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            os.chmod(temporary, path.stat().st_mode & 0o7777)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise

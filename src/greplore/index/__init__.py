@@ -1,0 +1,1 @@
+"""The embedded back end: segments, indexing, merging and the cache."""

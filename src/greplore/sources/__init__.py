@@ -1,0 +1,1 @@
+"""Where files come from: a local folder, a remote store, or a mapping held in memory."""

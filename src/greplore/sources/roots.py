@@ -1,0 +1,47 @@
+"""Open what a user names as a corpus."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from greplore.errors import InputError
+from greplore.sources.local import LocalStore
+from greplore.sources.rules import Rules
+from greplore.sources.store import Store
+
+# A path, an fsspec URL, an fsspec file system, or a `Store`.
+Root = str | os.PathLike[str] | Any
+
+
+def open_stores(
+    roots: Root | Mapping[str, Root],
+    rules: Rules,
+    cache: bool,
+    refresh: float | None,
+    storage_options: Mapping[str, Any] | None,
+) -> dict[str, Store]:
+    """Each store under the prefix of its paths: empty, or its name and a slash."""
+
+    def open_store(root: Root) -> Store:
+        if isinstance(root, os.PathLike) or (isinstance(root, str) and "://" not in root):
+            return LocalStore(os.fsdecode(root), rules)
+        if hasattr(root, "scan") and hasattr(root, "locate"):
+            store: Store = root
+            return store
+        if not isinstance(root, str) and not hasattr(root, "cat_file"):
+            raise InputError(
+                f"A corpus is a path, a URL or a file system, not {type(root).__name__}."
+            )
+        from greplore.sources.remote import RemoteStore
+
+        options: dict[str, Any] = {} if refresh is None else {"refresh": refresh}
+        return RemoteStore(root, rules=rules, storage_options=storage_options, **options)
+
+    if not isinstance(roots, Mapping):
+        return {"": open_store(roots)}
+    if not roots:
+        raise InputError('Name at least one root, as in {"docs": "path/to/docs"}.')
+    for name in roots:
+        if not isinstance(name, str) or name in ("", ".", "..") or set(name) & set("/\\\0"):
+            raise InputError(f"A root cannot be named {name!r}. Use a plain name, such as docs.")
+    return {f"{name}/": open_store(root) for name, root in roots.items()}

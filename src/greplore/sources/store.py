@@ -1,0 +1,67 @@
+"""Where files come from: a local folder, a remote store, or pages held in memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+# Past this a file is a data dump, and reading it would take minutes and many times its size.
+MAX_FILE_BYTES = 1 << 30
+
+Role = Literal["source", "companion", "persona", "glossary"]
+COMPANION_FOLDER = "_compiled"
+GLOSSARY_NAME = "_glossary.txt"
+PERSONA_SUFFIX = ".soul.md"
+# Like CANNOT_READ, this reason for a skip makes a result incomplete.
+NOT_READ_YET = "not read before the time-out"
+
+
+def role_of(path: str) -> Role:
+    path = "/" + path
+    if path.endswith(PERSONA_SUFFIX):
+        return "persona"
+    if path.endswith("/" + GLOSSARY_NAME):
+        return "glossary"
+    return "companion" if f"/{COMPANION_FOLDER}/" in path else "source"
+
+
+class Entry(NamedTuple):
+    """One file of a store. `stamp` changes whenever its bytes may have."""
+
+    stamp: str
+    size: int
+    modified: float
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    """A file, or a whole folder (its path ends in `/`), that is not searched."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A store's files at one moment, by their relative paths with `/`."""
+
+    entries: Mapping[str, Entry]
+    skipped: Sequence[Skip] = ()
+    warnings: Sequence[str] = ()
+
+
+class Store(Protocol):
+    @property
+    def key(self) -> str | None:
+        """Names the store's cache across processes. None keeps it in memory."""
+
+    def scan(self, *, thorough: bool = False) -> Listing:
+        """List the files: the very same object as last time if nothing changed.
+
+        `thorough` distrusts any shortcut, such as change events or a refresh interval.
+        """
+
+    def read(self, path: str) -> bytes:
+        """Raises OSError for a failure that may pass."""
+
+    def locate(self, path: str) -> str | None:
+        """The file's place on this machine, if it has one."""
