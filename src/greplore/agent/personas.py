@@ -8,7 +8,7 @@ from greplore.backend import View
 from greplore.corpus import Corpus
 from greplore.errors import NotFoundError, did_you_mean
 from greplore.sources.store import GLOSSARY_NAME, PERSONA_SUFFIX
-from greplore.text.front_matter import front_matter_end
+from greplore.structure.front_matter import front_matter_end
 from greplore.text.lines import with_lf
 
 _MAX_LISTED = 30

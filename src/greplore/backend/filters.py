@@ -8,8 +8,8 @@ from functools import lru_cache
 from greplore.errors import InputError
 from greplore.index.document import Document
 from greplore.index.view import View
+from greplore.structure.front_matter import Fields
 from greplore.text.fold import fold_letters
-from greplore.text.front_matter import Fields
 from greplore.text.globs import compile_globs
 
 When = str | date | datetime

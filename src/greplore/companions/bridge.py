@@ -30,7 +30,7 @@ from greplore.search.phrase import Phrase
 from greplore.search.rank import Ranker
 from greplore.search.request import Request
 from greplore.search.result import Passage, SearchResult, cite
-from greplore.text.front_matter import front_matter_end
+from greplore.structure.front_matter import front_matter_end
 
 # Far above the companion of the longest book. A larger file is searched, and not followed.
 MAX_COMPANION_CHARS = 5_000_000

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from greplore.text.front_matter import front_matter_end
+from greplore.structure.front_matter import front_matter_end
 from greplore.text.lines import split_lines
 
 EntryKind = Literal["thesis", "concept", "quote", "point", "answer"]

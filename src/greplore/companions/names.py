@@ -7,7 +7,7 @@ from typing import Literal
 
 from greplore.companions.stamp import read_stamp, storable
 from greplore.sources.store import COMPANION_FOLDER
-from greplore.text.front_matter import front_matter, front_matter_end
+from greplore.structure.front_matter import front_matter, front_matter_end
 
 Kind = Literal["concepts", "faq"]
 KINDS: tuple[Kind, ...] = ("concepts", "faq")

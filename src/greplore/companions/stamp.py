@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from greplore.text.front_matter import Fields, front_matter, front_matter_end
+from greplore.structure.front_matter import Fields, front_matter, front_matter_end
 from greplore.text.lines import with_lf
 
 FORMAT = 1

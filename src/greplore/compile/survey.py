@@ -12,7 +12,7 @@ from typing import Literal
 from greplore.companions.names import KINDS, Kind, Siblings, companion_path, stem_of
 from greplore.companions.quotations import Source
 from greplore.companions.stamp import read_stamp, text_hash, why_protected
-from greplore.text.front_matter import front_matter
+from greplore.structure.front_matter import front_matter
 
 State = Literal["compiled", "stale", "missing"]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
-from greplore.text.front_matter import Fields
+from greplore.structure.front_matter import Fields
 
 
 @dataclass(frozen=True, slots=True)

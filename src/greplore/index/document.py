@@ -8,8 +8,8 @@ from typing import Any
 from greplore.index.paged import PagedText
 from greplore.index.segment import Segment
 from greplore.sources.store import Entry, Role, role_of
-from greplore.text.front_matter import Fields
-from greplore.text.headings import Heading
+from greplore.structure.front_matter import Fields
+from greplore.structure.headings import Heading
 
 
 @dataclass(frozen=True)

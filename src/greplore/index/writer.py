@@ -14,13 +14,13 @@ from greplore.index.pack import pack, string_sections
 from greplore.index.paged import PAGE_COLUMNS, paginate
 from greplore.index.postings import PairWriter, WordWriter
 from greplore.index.segment import BLOCK_BYTES, MAX_WORD_CHARS
+from greplore.structure.front_matter import front_matter
+from greplore.structure.headings import find_headings
+from greplore.structure.names import name_terms, title_of
 from greplore.text.arrays import distinct, joined, ranges, true_runs
 from greplore.text.chars import CJK, CODE, UPPER, WORD, Array, from_codes
 from greplore.text.decode import Encoding, detect_encoding
 from greplore.text.fold import fold
-from greplore.text.front_matter import front_matter
-from greplore.text.headings import find_headings
-from greplore.text.names import name_terms, title_of
 from greplore.text.words import LANGUAGES, language_of, split_words
 
 # Small enough that folding stays in the processor's cache.

@@ -17,13 +17,13 @@ from typing import NamedTuple
 from greplore.backend.filters import When, bound
 from greplore.errors import InputError
 from greplore.memory.kinds import CONVERSATION, KIND_NAME
-from greplore.text.decode import decode, is_binary
-from greplore.text.front_matter import (
+from greplore.structure.front_matter import (
     MAX_FRONT_MATTER_CHARS,
     Fields,
     front_matter,
     front_matter_end,
 )
+from greplore.text.decode import decode, is_binary
 from greplore.text.lines import LINE_END, count_line_ends
 
 FORMAT = "1"

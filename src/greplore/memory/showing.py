@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from greplore.memory.results import MemoryPassage
 from greplore.memory.scoring import Hit
 from greplore.memory.snapshot import Snapshot
+from greplore.structure.headings import find_headings
 from greplore.text.edges import Sizes, Surroundings, size_of
-from greplore.text.headings import find_headings
 from greplore.text.lines import count_line_ends
 
 # A text that cannot be whole is shown by a part of about this size.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from unicodedata import category
 
+from greplore.structure.names import HUMP
 from greplore.text.chars import CJK, WORD, kind_of
 from greplore.text.fold import fold, fold_letters
-from greplore.text.names import HUMP
 from greplore.text.words import CJK_STOP_WORDS, STOP_WORDS, is_word_char, runs
 
 # Weights beside a plain word's 1. Rarity multiplies them later.

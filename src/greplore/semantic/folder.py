@@ -24,8 +24,8 @@ from greplore.search.result import SearchResult
 from greplore.semantic.chunks import chunk_spans, embedded_form
 from greplore.semantic.fusion import FUSION_DEPTH, RERANK_DEPTH, check_retrieval, fuse, rerank
 from greplore.semantic.vectors import CachedEmbedder, cosines, stayed_lexical
+from greplore.structure.front_matter import front_matter_end
 from greplore.text.chars import Array
-from greplore.text.front_matter import front_matter_end
 
 # What a reranker reads around a spot that is only a few words.
 _RERANKED_CHARS = 1_200

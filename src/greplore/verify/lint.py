@@ -10,8 +10,8 @@ from typing import Any
 from greplore.disk import write_atomically
 from greplore.errors import InputError, NotFoundError
 from greplore.sources.store import PERSONA_SUFFIX
+from greplore.structure.front_matter import front_matter_end
 from greplore.text.decode import detect_encoding, is_binary
-from greplore.text.front_matter import front_matter_end
 from greplore.text.lines import count_line_ends, line_start
 from greplore.verify.marks import MARKS
 from greplore.verify.quotations import MAX_ANSWER_BYTES

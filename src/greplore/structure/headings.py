@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greplore.text.front_matter import front_matter_end
+from greplore.structure.front_matter import front_matter_end
 
 MAX_TITLE_CHARS = 200
 _CODE_SUFFIXES = frozenset(

@@ -2,9 +2,9 @@
 
 import re
 
+from greplore.structure.front_matter import Fields, front_matter_end
 from greplore.text.chars import CJK, WORD
 from greplore.text.fold import fold_letters
-from greplore.text.front_matter import Fields, front_matter_end
 from greplore.text.lines import with_lf
 from greplore.text.words import runs
 

@@ -1,0 +1,1 @@
+"""What a reader sees in a text: its markup, sections, definitions, blocks and front matter."""
