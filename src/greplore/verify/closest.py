@@ -35,7 +35,7 @@ class _Units:
     def __init__(self, text: str, numbers: dict[str, int], strength: Strength = "search") -> None:
         self.folded = fold(text, strength)
         starts, ends = unit_spans(self.folded.text)
-        self.starts, self.ends = starts.tolist(), ends.tolist()
+        self.starts, self.ends = list(map(int, starts)), list(map(int, ends))
         self.words = [self.folded.text[a:b] for a, b in zip(self.starts, self.ends, strict=True)]
         self.numbers = [numbers[word] for word in self.words]
 

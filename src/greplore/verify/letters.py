@@ -8,26 +8,17 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any
 
-import numpy as np
-
-from greplore.text.chars import (
-    CODE,
-    HYPHENS,
-    SOFT,
-    WIDE,
-    WORD,
-    Array,
-    fold_char,
-    from_codes,
-    to_codes,
-)
+from greplore.text.chars import HYPHENS, WIDE, WORD, fold_char, kind_of
 from greplore.text.fold import fold
 from greplore.verify.edges import VOICING_MARKS
 
 _LINE_END_HYPHEN = re.compile(rf"[{HYPHENS}][ \t]*[\r\n][\s>]*")
 _NUMBER_MARKS = ".,:/"
+_SOFT_CHARS = " -*_`"
+_IS_HARD = bytes(chr(code) not in _SOFT_CHARS for code in range(256))
 
 
 class Letters:
@@ -36,11 +27,16 @@ class Letters:
     def __init__(self, original: str) -> None:
         self.original = original
         # The mark in front keeps a leading ">" from being taken for a block quotation's.
-        folded = fold(f"*{original}", "verify")
-        hard = folded.entries & SOFT == 0
-        self.entries: Array = folded.entries[hard]
-        self.origins: Array = folded.origins[hard] - 1
-        self.text = from_codes(self.entries & CODE)
+        self._folded = fold(f"*{original}", "verify")
+        self.text = self._folded.text
+        for char in _SOFT_CHARS:
+            self.text = self.text.replace(char, "")
+
+    @cached_property
+    def origins(self) -> list[int]:
+        """Each letter's offset in the original. Most texts hold no match, and never need it."""
+        is_hard = self._folded.text.encode("ascii", "replace").translate(_IS_HARD)
+        return [at - 1 for at in compress(self._folded.origins.tolist(), is_hard)]
 
     def find(self, wanted: "Letters") -> Iterator[int]:
         at = -1
@@ -48,7 +44,7 @@ class Letters:
             yield at
 
     def span(self, at: int, length: int) -> tuple[int, int]:
-        start, end = int(self.origins[at]), int(self.origins[at + length - 1]) + 1
+        start, end = self.origins[at], self.origins[at + length - 1] + 1
         limit = self.origins[at + length] if at + length < len(self.text) else len(self.original)
         while end < limit and _is_mark(self.original[end]):
             end += 1
@@ -64,21 +60,28 @@ class Letters:
             return False
         if self.original.startswith(wanted.original, origins[0]):
             return True
-        for n in ((np.diff(origins) > 1) | (np.diff(wanted.origins) > 1)).nonzero()[0].tolist():
+        for n in range(length - 1):
             if self._between(at + n) != wanted._between(n) and self._readings(at + n).isdisjoint(
                 wanted._readings(n)
             ):
                 return False
-        ours, theirs = self._codes[origins], wanted._codes[wanted.origins]
-        differing = ((ours != theirs) & (np.minimum(ours, theirs) >= 0x3400)).nonzero()[0]
-        return all(_are_one_character(chr(ours[n]), chr(theirs[n])) for n in differing.tolist())
-
-    @cached_property
-    def _codes(self) -> Array:
-        return to_codes(self.original)
+        ours = map(self.original.__getitem__, origins)
+        theirs = map(wanted.original.__getitem__, wanted.origins)
+        return wanted.text.isascii() or all(
+            a == b or min(a, b) < "\u3400" or _are_one_character(a, b)
+            for a, b in zip(ours, theirs, strict=True)
+        )
 
     def _is_word(self, n: int) -> bool:
-        return bool(self.entries[n] & WORD)
+        return bool(kind_of(self.text[n]) & WORD)
+
+    def _is_wide(self, n: int) -> bool:
+        """Whether white space beside it means nothing, as beside Chinese and its punctuation."""
+        if kind := kind_of(self.text[n]):
+            return bool(kind & WIDE)
+        char = self.original[self.origins[n]]
+        is_wide = unicodedata.east_asian_width(char) in "WF" or char == "∶"
+        return is_wide and unicodedata.category(char)[0] in "PS" and char < "\U0001f000"
 
     def _between(self, n: int) -> str:
         return self.original[self.origins[n] + 1 : self.origins[n + 1]]
@@ -103,7 +106,7 @@ class Letters:
             return {""}
         if _is_hangul(left) and _is_hangul(right):
             return {" ", ""} if "\n" in raw or "\r" in raw else {" "}
-        if (self.entries[n] | self.entries[n + 1]) & WIDE:
+        if self._is_wide(n) or self._is_wide(n + 1):
             return {" ", ""}
         return {" "} if in_word or self._splits_number(n) else {" ", ""}
 

@@ -3,7 +3,7 @@
 import re
 
 from greplore.text.fold import fold
-from greplore.text.words import language_of, split_words
+from greplore.text.words import language_of, unit_spans
 
 # Folded for search, so without accents.
 _WORDS = frozenset(
@@ -44,8 +44,12 @@ def holds_negation(text: str, context: str = "") -> bool:
     folded = fold(text)
     if _CONTRACTED.search(folded.text) or _UNSPACED.search(folded.text):
         return True
-    words = set(split_words(folded.entries)) | set(text.split())
-    language = language_of(split_words(fold(f"{context} {text}").entries))
+    words = set(_words(folded.text)) | set(text.split())
+    language = language_of(_words(fold(f"{context} {text}").text))
     if language == "portuguese":
         words.discard("no")  # "in the"
     return not (words.isdisjoint(_WORDS) and words.isdisjoint(_ONLY_IN.get(language, ())))
+
+
+def _words(folded: str) -> list[str]:
+    return [folded[start:end] for start, end in zip(*unit_spans(folded), strict=True)]
