@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from greplore.search.result import Passage as Passage
     from greplore.search.result import SearchResult as SearchResult
     from greplore.tools import Toolbox as Toolbox
+    from greplore.verify import Claim as Claim
     from greplore.verify import Quote as Quote
     from greplore.verify import Verification as Verification
 
@@ -26,6 +27,7 @@ _HOMES = {
     "Passage": "greplore.search.result",
     "SearchResult": "greplore.search.result",
     "Toolbox": "greplore.tools",
+    "Claim": "greplore.verify",
     "Quote": "greplore.verify",
     "Verification": "greplore.verify",
     "register_extractor": "greplore.formats",

@@ -152,18 +152,40 @@ class Corpus:
         collection: str | None = None,
         cited_only: bool = False,
         exclude: Sequence[str | os.PathLike[str]] = (),
+        strict: bool = False,
+        fix: bool = False,
+        timeout: float | None = None,
     ) -> "Verification":
-        """Check each quotation in an answer. The files in `exclude` do not count as sources."""
+        """Check an answer's quotations, citations, cited code and figures against the sources.
+
+        Args:
+            answer: The text to check, plain or Markdown.
+            collection: A folder that what is quoted must be in.
+            cited_only: Check only the quotations and figures that carry a citation.
+            exclude: Files on this machine that are no source, such as the answer's own.
+            strict: Count citations, code and figures towards `verified`. They are always reported.
+            fix: Also give the answer mended, as `fixed`.
+            timeout: Seconds after which what is left is `unchecked`, and so not verified.
+        """
         from greplore.verify import check_answer
 
         files = [exclude] if isinstance(exclude, str | os.PathLike) else exclude
+        deadline = Deadline(timeout)
         result = self._with_view(
             lambda view: check_answer(
-                view, answer, collection=collection, cited_only=cited_only, exclude=files
-            )
+                view,
+                answer,
+                collection=collection,
+                cited_only=cited_only,
+                exclude=files,
+                strict=strict,
+                fix=fix,
+                deadline=deadline,
+            ),
+            deadline,
         )
-        linked = [replace(q, url=q.path and self._url_of(q.path, q.page)) for q in result.quotes]
-        return replace(result, quotes=linked, warnings=[*result.warnings, *self._notices()])
+        result = result.with_urls(self._url_of)
+        return replace(result, warnings=[*result.warnings, *self._notices()])
 
     def lint(
         self,

@@ -3,13 +3,14 @@
 from greplore.verify.check import check_answer, check_in_document, check_quotations, is_quoted_from
 from greplore.verify.citations import Citation, resolve_path
 from greplore.verify.quotations import Quotation, find_citations, find_quotations
-from greplore.verify.result import Quote, Verification
+from greplore.verify.result import Claim, Quote, Verification
 from greplore.verify.rule import CITATION_RULE, CITATION_RULE_MARK, with_citation_rule
 
 __all__ = [
     "CITATION_RULE",
     "CITATION_RULE_MARK",
     "Citation",
+    "Claim",
     "Quotation",
     "Quote",
     "Verification",

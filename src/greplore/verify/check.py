@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from greplore.backend import Document, View
+from greplore.deadline import Deadline
 from greplore.text.lines import with_lf
 from greplore.verify.citations import Citation, files_named, resolve_path
 from greplore.verify.edges import CONTEXT_CHARS
@@ -45,10 +46,16 @@ def check_answer(
     collection: str | None = None,
     cited_only: bool = False,
     exclude: Iterable[str | os.PathLike[str]] = (),
+    strict: bool = False,
+    fix: bool = False,
+    deadline: Deadline | None = None,
 ) -> Verification:
     """`exclude` names files on this machine that are no source, such as the answer's own."""
     quotations = [q for q in find_quotations(answer) if q.citations or not cited_only]
-    return check_quotations(view, quotations, collection=collection, answer=answer, exclude=exclude)
+    result = check_quotations(
+        view, quotations, collection=collection, answer=answer, exclude=exclude
+    )
+    return replace(result, strict=strict)
 
 
 def check_quotations(
