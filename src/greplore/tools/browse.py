@@ -10,7 +10,7 @@ from greplore.errors import InputError
 from greplore.search.request import check_range
 from greplore.sources.store import Skip, role_of
 from greplore.tools.paths import note_omissions, open_file, open_folder, readable, refuse_escape
-from greplore.tools.reply import Call, Page, ToolReply, counted, encodable, one_line
+from greplore.tools.reply import Call, ReplyBuilder, ToolReply, counted, encodable, one_line
 
 MAX_COUNT = 1_000_000_000
 # No row is shorter, so a reply holds at most its size over this.
@@ -27,7 +27,7 @@ def list_directory(corpus: Corpus, call: Call, path: str = ".", offset: int = 0)
     view = readable(everything)
     folder = open_folder(everything, path)
     rows, unnamed = everything.remembered(("listing", folder), lambda: _listing(everything, folder))
-    page = Page(call)
+    page = ReplyBuilder(call)
     page.head(f"{one_line(folder) or 'The root'} holds {counted(len(rows), 'entry')}.")
     if unnamed:
         page.note(f"Not listed or readable: {summarise_skips(unnamed)}.")
@@ -92,7 +92,7 @@ def search_files(
         if (recursive or "/" not in below) and (name == pattern.lower() or matches(name)):
             found.append(number)
 
-    page = Page(call)
+    page = ReplyBuilder(call)
     for warning in view.warnings:
         page.note(f"Incomplete: {warning}")
     if not found:
@@ -118,7 +118,7 @@ def outline(corpus: Corpus, call: Call, path: str, offset: int = 0) -> ToolReply
     def run(view: View) -> ToolReply:
         document = open_file(view, path)
         body, headings = document.body, document.headings()
-        page = Page(call)
+        page = ReplyBuilder(call)
         note_omissions(page, view, document)
         pages = f", {counted(len(document.page_starts), 'page')}" if document.page_starts else ""
         page.head(

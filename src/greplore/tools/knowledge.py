@@ -9,7 +9,7 @@ from greplore.search.result import SearchResult
 from greplore.tools.browse import MAX_COUNT
 from greplore.tools.paths import readable, refuse_escape, relative
 from greplore.tools.render import passage_budget
-from greplore.tools.reply import Call, Page, ToolReply
+from greplore.tools.reply import Call, ReplyBuilder, ToolReply
 
 
 def knowledge_search(
@@ -45,7 +45,7 @@ def verify_quotes(
     """Check each "quotation" [path:line] in a draft against the files, before you answer."""
     check_range("offset", offset, 0, MAX_COUNT)
     result = corpus.verify(text, collection=_collection(corpus, collection))
-    page = Page(call)
+    page = ReplyBuilder(call)
     page.head(result.summary)
     for warning in result.warnings:
         page.note(f"{'Note' if result.complete else 'Incomplete'}: {warning}")

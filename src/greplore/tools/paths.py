@@ -10,7 +10,7 @@ from greplore.backend import Document, View
 from greplore.errors import NotFoundError, did_you_mean
 from greplore.search.result import Passage
 from greplore.sources.store import role_of
-from greplore.tools.reply import Page, encodable, one_line
+from greplore.tools.reply import ReplyBuilder, encodable, one_line
 
 # It never repeats the path, which may name something outside.
 _OUTSIDE = 'That path is outside the root. Give one relative to it; list_directory(".") shows it.'
@@ -82,7 +82,7 @@ def open_folder(view: View, given: str) -> str:
     )
 
 
-def note_omissions(page: Page, view: View, document: Document) -> None:
+def note_omissions(page: ReplyBuilder, view: View, document: Document) -> None:
     """Such as the scanned pages of a PDF, in which finding nothing proves nothing."""
     for skip in view.skipped:
         if skip.path == document.path:

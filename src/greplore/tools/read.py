@@ -8,7 +8,16 @@ from greplore.errors import InputError
 from greplore.text.lines import split_lines
 from greplore.tools.paths import open_file, passage_at
 from greplore.tools.render import GENERATED
-from greplore.tools.reply import Call, Page, ToolReply, counted, head_of, one_line, shortened, size
+from greplore.tools.reply import (
+    Call,
+    ReplyBuilder,
+    ToolReply,
+    counted,
+    head_of,
+    one_line,
+    shortened,
+    size,
+)
 
 
 def read_file_lines(
@@ -54,7 +63,7 @@ def _read(
     if column > 1 and start >= (line_end := _line_end(body, first)):
         width = line_end - body.line_offset(first)
         raise InputError(f"Line {first} has {width} characters. Give a lower startColumn.")
-    page = Page(call)
+    page = ReplyBuilder(call)
     about = [f"of {counted(body.line_count, 'line')}"]
     about += [f"from column {column}"] * (column > 1)
     about += [f"page {number}" for number in [document.page_at(start)] if number]

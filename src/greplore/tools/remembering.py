@@ -9,7 +9,15 @@ from greplore.search.request import DEFAULT_LIMIT, check_range
 from greplore.search.result import SearchResult
 from greplore.tools.definition import Tool, tool
 from greplore.tools.render import ID_PREFIX, passage_budget
-from greplore.tools.reply import Call, Page, ToolReply, counted, head_of, one_line, shortened
+from greplore.tools.reply import (
+    Call,
+    ReplyBuilder,
+    ToolReply,
+    counted,
+    head_of,
+    one_line,
+    shortened,
+)
 
 if TYPE_CHECKING:
     from greplore.memory import Memory
@@ -93,7 +101,7 @@ def timeline(
 ) -> ToolReply:
     """Dated events in memory, oldest first."""
     found = memory.timeline(query, limit=_EVENTS_AT_ONCE, offset=offset, since=since, until=until)
-    page = Page(call)
+    page = ReplyBuilder(call)
     if found.skipped:
         page.note(f"Not read: {counted(len(found.skipped), 'file')}.")
     if not found.events:
@@ -143,7 +151,7 @@ def forget(memory: Memory, id: str) -> str:
 def _in_full(heading: str, text: str, call: Call, offset: int) -> ToolReply:
     """Here `offset` counts characters."""
     check_range("offset", offset, 0, max(len(text) - 1, 0))
-    page = Page(call)
+    page = ReplyBuilder(call)
     page.head(one_line(heading))
     part = head_of(text[offset : offset + page.room], page.room - 1)
     page.add(part)

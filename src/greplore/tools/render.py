@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any, cast
 from greplore.backend import summarise_skips
 from greplore.search.result import Passage, SearchResult
 from greplore.text.lines import count_line_ends, with_lf
-from greplore.tools.reply import Call, Page, ToolReply, counted, head_of, one_line, shortened, size
+from greplore.tools.reply import (
+    Call,
+    ReplyBuilder,
+    ToolReply,
+    counted,
+    head_of,
+    one_line,
+    shortened,
+    size,
+)
 
 if TYPE_CHECKING:
     from greplore.memory import MemoryPassage
@@ -32,7 +41,7 @@ def render_result(result: SearchResult, call: Call | None = None) -> ToolReply:
     A cut reply gives the call that continues it if `call` has an `offset` among its arguments.
     """
     call = call or Call()
-    page = Page(call)
+    page = ReplyBuilder(call)
     offset = call.arguments.get("offset")
     for note in _notes(result, bool(offset)):
         page.note(note)

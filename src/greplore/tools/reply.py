@@ -43,7 +43,7 @@ class Call:
         )
 
 
-class Page:
+class ReplyBuilder:
     """A reply in the making, which always leaves room to say how to continue."""
 
     def __init__(self, call: Call, *, longest: Mapping[str, Any] | None = None) -> None:

@@ -14,7 +14,7 @@ from greplore.errors import GreploreError, InputError, did_you_mean
 from greplore.models.chat import ToolCall, ToolSpec
 from greplore.search.request import MAX_BUDGET, check_range
 from greplore.search.result import Passage, SearchResult
-from greplore.tools import browse, grep, knowledge, read
+from greplore.tools import browse, in_file, knowledge, read
 from greplore.tools.arguments import checked
 from greplore.tools.definition import Tool, tool
 from greplore.tools.remembering import memory_tools
@@ -31,8 +31,8 @@ _CORPUS_TOOLS: tuple[Callable[..., Any], ...] = (
     knowledge.knowledge_search,
     browse.list_directory,
     browse.search_files,
-    grep.search_in_file,
-    grep.batch_search_in_files,
+    in_file.search_in_file,
+    in_file.batch_search_in_files,
     read.read_file_lines,
     browse.outline,
     knowledge.verify_quotes,

@@ -31,7 +31,7 @@ _COMMON_FIELDS = ("type", "round", "persona", "seconds", "debate_round")
 router = APIRouter(prefix="/api", tags=["ask"])
 
 
-class Turn(Body):
+class HistoryTurn(Body):
     role: Literal["user", "assistant"]
     content: str
 
@@ -40,7 +40,7 @@ class AskBody(Body):
     question: str
     persona: Place | None = None
     collection: Place | None = None
-    history: list[Turn] = Field([], description="The earlier turns, oldest first")
+    history: list[HistoryTurn] = Field([], description="The earlier turns, oldest first")
     stream: bool = Field(True, description="If false, only the result is sent, as JSON")
 
 

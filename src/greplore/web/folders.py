@@ -15,7 +15,7 @@ ROWS_AT_ONCE = 500
 
 
 @dataclass(slots=True)
-class Source:
+class SourceFile:
     path: str
     bytes: int
     state: Literal["compiled", "stale", "missing"] = "missing"
@@ -23,7 +23,7 @@ class Source:
 
 
 @dataclass(slots=True)
-class Collection:
+class FolderTotals:
     """The counts cover every folder below it too."""
 
     path: str
@@ -34,16 +34,16 @@ class Collection:
 
 
 @dataclass(slots=True, kw_only=True)
-class Contents(Collection):
-    collections: list[Collection]
-    files: list[Source]
+class Contents(FolderTotals):
+    collections: list[FolderTotals]
+    files: list[SourceFile]
     next_offset: int | None
     skipped: list[Skip]
     warnings: list[str]
 
 
 def contents_of(view: View, folder: str, offset: int) -> Contents:
-    totals, children = view.remembered("shelves", lambda: _survey(view))
+    totals, children = view.remembered("folder totals", lambda: _survey(view))
     folder = folder.strip("/")
     if folder not in totals:
         raise NotFoundError(f'No folder "{folder}".{did_you_mean(folder[:200], totals)}')
@@ -51,8 +51,8 @@ def contents_of(view: View, folder: str, offset: int) -> Contents:
     rows = children.get(folder, [])
     return Contents(
         *(total.path, total.sources, total.bytes, total.compiled, total.stale),
-        collections=[row for row in rows[offset:end] if isinstance(row, Collection)],
-        files=[row for row in rows[offset:end] if isinstance(row, Source)],
+        collections=[row for row in rows[offset:end] if isinstance(row, FolderTotals)],
+        files=[row for row in rows[offset:end] if isinstance(row, SourceFile)],
         next_offset=end if end < len(rows) else None,
         skipped=[s for s in without_orphans(view).skipped if not folder or _is_in(s, folder)],
         warnings=view.warnings,
@@ -63,10 +63,12 @@ def _is_in(skip: Skip, folder: str) -> bool:
     return skip.path.startswith(f"{folder}/")
 
 
-def _survey(view: View) -> tuple[dict[str, Collection], dict[str, list[Collection | Source]]]:
+def _survey(
+    view: View,
+) -> tuple[dict[str, FolderTotals], dict[str, list[FolderTotals | SourceFile]]]:
     """Each folder's totals, and what stands right inside it."""
-    totals = {path: Collection(path) for path in ["", *view.collections]}
-    children: dict[str, list[Collection | Source]] = defaultdict(list)
+    totals = {path: FolderTotals(path) for path in ["", *view.collections]}
+    children: dict[str, list[FolderTotals | SourceFile]] = defaultdict(list)
     for path in view.collections:
         children[posixpath.dirname(path)].append(totals[path])
     for source in _sources(view):
@@ -81,8 +83,10 @@ def _survey(view: View) -> tuple[dict[str, Collection], dict[str, list[Collectio
     return totals, children
 
 
-def _sources(view: View) -> list[Source]:
-    sources = {d.path: Source(d.path, d.entry.size) for d in view.with_roles("source").documents()}
+def _sources(view: View) -> list[SourceFile]:
+    sources = {
+        d.path: SourceFile(d.path, d.entry.size) for d in view.with_roles("source").documents()
+    }
     links = links_of(view)
     for path, source_path in links.sources.items():
         source, parts = sources.get(source_path), split_companion(path)

@@ -30,7 +30,7 @@ Offset = Annotated[int | None, Query(ge=0)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Part(Lines):
+class FilePart(Lines):
     """Lines of a file. If they were cut, `next_offset` is the `offset` that continues them."""
 
     role: Role
@@ -50,7 +50,7 @@ def library(service: Served, folder: Place = "", offset: Annotated[int, Query(ge
     return Json(asdict(service.corpus._with_view(lambda view: contents_of(view, folder, offset))))
 
 
-@router.get("/read", response_model=Part)
+@router.get("/read", response_model=FilePart)
 def read(
     service: Served,
     path: Place,
@@ -61,7 +61,7 @@ def read(
 ) -> Json:
     """Lines as citations count them. An offset, in characters, takes the place of its line."""
 
-    def cut(document: Document) -> Part:
+    def cut(document: Document) -> FilePart:
         body, first = document.body, start_line or 1
         if end_line and end_line < first:
             raise InputError(f"end_line is {end_line}, before start_line. Swap them.")
@@ -97,12 +97,12 @@ def _with_document(corpus: Corpus, path: str, work: Callable[[Document], T]) -> 
     return corpus._with_view(lambda v: work(v.with_roles("source", "companion").document(path)))
 
 
-def _part(document: Document, start: int, end: int) -> Part:
+def _part(document: Document, start: int, end: int) -> FilePart:
     excerpt = document.body.read(start, min(end, start + MAX_READ_CHARS))
     is_cut = excerpt.end < end
     if is_cut and (whole_lines := line_start(excerpt.text, len(excerpt.text) - 1)):
         excerpt = excerpt.slice(excerpt.offset, excerpt.offset + whole_lines)
-    return Part(
+    return FilePart(
         path=document.path,
         start_line=excerpt.line,
         end_line=excerpt.line_at(max(excerpt.end - 1, excerpt.offset)),

@@ -35,7 +35,7 @@ class _Row:
         return "".join([label, lead, self.text, "…" * self.is_cut, *self.words])
 
 
-class Hits:
+class MatchRows:
     """The rows for as many matches as fit. The first match always does."""
 
     def __init__(

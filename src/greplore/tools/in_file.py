@@ -15,10 +15,10 @@ from greplore.search.request import DEFAULT_SIMILARITY, MAX_CONTEXT, check_range
 from greplore.search.result import Passage
 from greplore.tools.browse import MAX_COUNT
 from greplore.tools.finder import Finder
-from greplore.tools.hits import Hits
+from greplore.tools.match_rows import MatchRows
 from greplore.tools.paths import note_omissions, open_file
 from greplore.tools.render import GENERATED
-from greplore.tools.reply import Call, Page, ToolReply, counted, one_line, shortened, size
+from greplore.tools.reply import Call, ReplyBuilder, ToolReply, counted, one_line, shortened, size
 
 _MAX_SEARCHES = 1_000
 # Counting on past this would take long and tell a model nothing new.
@@ -29,14 +29,16 @@ _TIMED_OUT = f"The search stopped at its time-out of {REGEX_SECONDS} s. Try a si
 _LESS_CONTEXT = "Context was cut to fit: read_file_lines shows more."
 
 
-class Search(TypedDict):
+class FileSearch(TypedDict):
+    """One entry of `batch_search_in_files`."""
+
     path: str
     pattern: str
     offset: NotRequired[int]
 
 
 @dataclass(frozen=True, slots=True)
-class _Found:
+class _FileMatches:
     text: str
     passages: Sequence[Passage] = ()
     next_offset: int | None = None
@@ -60,9 +62,9 @@ def search_in_file(
     finder = Finder(pattern, is_regex=isRegex, case_sensitive=caseSensitive)
 
     def run(view: View) -> ToolReply:
-        document, page = open_file(view, path), Page(call)
+        document, page = open_file(view, path), ReplyBuilder(call)
         note_omissions(page, view, document)
-        options = _Options(maxMatches, contextLines, caseSensitive, Deadline(REGEX_SECONDS))
+        options = _MatchOptions(maxMatches, contextLines, caseSensitive, Deadline(REGEX_SECONDS))
         found = _find(document, finder, options, offset, page.room - 1, "")
         page.add(found.text)
         page.passages += found.passages
@@ -76,7 +78,7 @@ def search_in_file(
 def batch_search_in_files(
     corpus: Corpus,
     call: Call,
-    searches: list[Search],
+    searches: list[FileSearch],
     isRegex: bool = False,
     isFuzzy: bool = False,
     fuzzyThreshold: float = DEFAULT_SIMILARITY,
@@ -98,9 +100,11 @@ def batch_search_in_files(
 
     def run(view: View) -> ToolReply:
         longest = [{**search, "offset": MAX_COUNT} for search in searches]
-        page = Page(call, longest={**call.arguments, "searches": longest})
-        options = _Options(maxMatchesPerFile, contextLines, exact_case, Deadline(REGEX_SECONDS))
-        rest: list[Search] = []
+        page = ReplyBuilder(call, longest={**call.arguments, "searches": longest})
+        options = _MatchOptions(
+            maxMatchesPerFile, contextLines, exact_case, Deadline(REGEX_SECONDS)
+        )
+        rest: list[FileSearch] = []
         in_words, done, failures = [], 0, 0
         for number, search in enumerate(searches, 1):
             if done and (page.room < _MIN_SHARE_BYTES or options.deadline.passed()):
@@ -117,7 +121,7 @@ def batch_search_in_files(
                 found = _find(document, finder, options, search.get("offset", 0), share, label)
             except InputError as error:
                 problem = one_line(f"Error in search {number}: {error}")
-                found = _Found(shortened(problem, _share(page, len(searches) - done)))
+                found = _FileMatches(shortened(problem, _share(page, len(searches) - done)))
                 failures += 1
             page.add(f"{found.text}\n")
             page.passages += found.passages
@@ -136,13 +140,13 @@ def batch_search_in_files(
     return corpus._with_view(run)
 
 
-def _share(page: Page, searches: int) -> int:
+def _share(page: ReplyBuilder, searches: int) -> int:
     """The same for each, so that one file with many matches cannot hide the others."""
     return min(max(page.room // searches, _MIN_SHARE_BYTES), page.room) - 2
 
 
 @dataclass(frozen=True, slots=True)
-class _Options:
+class _MatchOptions:
     limit: int
     context: int
     case_sensitive: bool
@@ -150,14 +154,14 @@ class _Options:
 
 
 def _find(
-    document: Document, finder: Finder, options: _Options, offset: int, room: int, label: str
-) -> _Found:
+    document: Document, finder: Finder, options: _MatchOptions, offset: int, room: int, label: str
+) -> _FileMatches:
     """`offset` is the number of matches to pass over."""
     check_range("offset", offset, 0, MAX_COUNT)
     generated = f" {GENERATED}" * (document.role == "companion")
     name = shortened(one_line(document.path) + generated, room // 4)
     longest_heading = f"{name}: over {MAX_COUNT} matches{label}, {MAX_COUNT} shown.\n"
-    hits = Hits(
+    rows = MatchRows(
         document,
         room=room - size(longest_heading) - (len(_LESS_CONTEXT) + 1) * bool(options.context),
         limit=options.limit,
@@ -169,30 +173,30 @@ def _find(
         passed = sum(1 for _ in islice(spans, offset))
         left = 0
         for span in spans:
-            if not hits.add(span):
+            if not rows.add(span):
                 left = 1 + sum(1 for _ in islice(spans, _MAX_COUNTED))
                 break
-        passages = list(hits.passages())
+        passages = list(rows.passages())
 
-    total = passed + hits.count + left
+    total = passed + rows.count + left
     is_exact = left <= _MAX_COUNTED and not options.deadline.cut_work_short
     if options.deadline.cut_work_short and not left:
         ending = _TIMED_OUT
     elif not total:
         ending = _advice(finder, options)
     else:
-        ending = _LESS_CONTEXT * hits.lacks_context if hits.count else "Try a lower offset."
+        ending = _LESS_CONTEXT * rows.lacks_context if rows.count else "Try a lower offset."
     amount = counted(total, "match") if is_exact else f"{total} or more matches"
-    part = f", {hits.count} shown" if 0 < hits.count < total else ""
+    part = f", {rows.count} shown" if 0 < rows.count < total else ""
     heading = f"{name}: {amount if total else 'no matches'}{label}{part}."
-    text = shortened("\n".join(filter(None, [heading, hits.text(), ending])), room)
+    text = shortened("\n".join(filter(None, [heading, rows.text(), ending])), room)
     if not left:
-        return _Found(text, passages)
+        return _FileMatches(text, passages)
     how_many = f"{'' if is_exact else 'At least '}{counted(left, 'match')} left."
-    return _Found(text, passages, offset + hits.count, how_many)
+    return _FileMatches(text, passages, offset + rows.count, how_many)
 
 
-def _advice(finder: Finder, options: _Options) -> str:
+def _advice(finder: Finder, options: _MatchOptions) -> str:
     steps = ["caseSensitive false"] * options.case_sensitive
     steps.append("a lower fuzzyThreshold" if finder.is_fuzzy else "a shorter pattern")
     return f"Try {', '.join(steps)}, or knowledge_search."
