@@ -12,6 +12,7 @@ from greplore.backend import FileChangedError, Progress, View
 from greplore.backend.filters import When, Where, filtered
 from greplore.deadline import Deadline
 from greplore.errors import InputError
+from greplore.formats import ReadOptions
 from greplore.index.library import Library
 from greplore.search.engine import search
 from greplore.search.glossary import Glossary
@@ -45,6 +46,8 @@ class Corpus:
         hidden: bool = False,
         no_ignore: bool = False,
         include: str | Sequence[str] = (),
+        ocr: bool | str = False,
+        encoding: str | Mapping[str, str] | None = None,
         base_url: str | None = None,
         refresh: float | None = None,
         storage_options: Mapping[str, Any] | None = None,
@@ -58,7 +61,7 @@ class Corpus:
         rules = Rules(hidden, no_ignore, (include,) if isinstance(include, str) else tuple(include))
         use_cache = cache and not no_cache
         stores = open_stores(path, rules, use_cache, refresh, storage_options)
-        self._library = Library(stores, cache=use_cache)
+        self._library = Library(stores, cache=use_cache, options=ReadOptions.of(ocr, encoding))
         self._base_url = base_url
         self._progress = progress
         self._narrowings: tuple[Callable[[View], View], ...] = ()

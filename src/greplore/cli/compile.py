@@ -22,6 +22,7 @@ BAR_WIDTH = 20
 SCHEDULED = (
     *("languages", "domain", "author", "limit", "max_minutes", "jobs"),
     *("hidden", "no_ignore", "include", "extractor", "no_cache", "refresh"),
+    *("encoding", "ocr", "ocr_language"),
     *("fallback", "context_window", "timeout", "retries"),
 )
 

@@ -47,6 +47,19 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, positional: bool = 
         metavar=".EXT=COMMAND",
         help="read such files with a command that prints their text; {} is the file (repeatable)",
     )
+    group.add_argument(
+        "--encoding",
+        action="append",
+        default=[],
+        metavar="[GLOB=]NAME",
+        help="the encoding of text files that are not Unicode, in place of a guess (repeatable)",
+    )
+    group.add_argument(
+        "--ocr", action="store_true", help="read scanned pages and pictures with Tesseract"
+    )
+    group.add_argument(
+        "--ocr-language", metavar="LANGS", help="as --ocr, in languages such as deu+fra"
+    )
     group.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
     group.add_argument("--base-url", metavar="URL", help="link each citation to URL/path")
     group.add_argument(
@@ -95,12 +108,15 @@ def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
     options.setdefault("progress", ProgressLine("Reading") if sys.stderr.isatty() else None)
     for name in {"semantic", "embedder", "reranker"} & vars(args).keys():
         options.setdefault(name, getattr(args, name))
+    encodings = (setting.rpartition("=") for setting in args.encoding)
     return Corpus(
         roots or args.path,
         no_cache=args.no_cache,
         hidden=args.hidden,
         no_ignore=args.no_ignore,
         include=args.include,
+        ocr=args.ocr_language or args.ocr,
+        encoding={glob or "*": name for glob, _, name in encodings},
         base_url=args.base_url,
         refresh=args.refresh,
         **options,

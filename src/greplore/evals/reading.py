@@ -34,7 +34,7 @@ def json_records(place: Place) -> Iterator[tuple[str, dict[str, Any]]]:
         head = file.read(_BLOCK)
         # Whole lines, if it has any, so that a character cut in two misleads nobody.
         lines = head if b"\0" in head or len(head) < _BLOCK else head[: head.rfind(b"\n") + 1]
-        codec, mark = detect_encoding(lines or head)
+        codec, mark, _ = detect_encoding(lines or head)
         file.seek(len(mark))
         text = io.TextIOWrapper(file, "utf-8" if codec == "ascii" else codec, "replace")
         yield from records_in(text, str(path))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from greplore.formats.extracted import Extracted, Unreadable
+from greplore.formats.options import DEFAULT_OPTIONS, ReadOptions, unsure_encoding_warning
 from greplore.formats.registry import (
     extractor_signature,
     register_extractor,
@@ -10,19 +11,22 @@ from greplore.formats.registry import (
 )
 
 __all__ = [
+    "DEFAULT_OPTIONS",
     "Extracted",
+    "ReadOptions",
     "Unreadable",
     "extract_all",
     "extractor_signature",
     "register_extractor",
     "registry_state",
+    "unsure_encoding_warning",
 ]
 
 
 def extract_all(
-    jobs: Iterable[tuple[str, str | bytes]],
+    jobs: Iterable[tuple[str, str | bytes]], options: ReadOptions = DEFAULT_OPTIONS
 ) -> Iterator[tuple[str, Extracted | Unreadable]]:
     """Extract each (corpus path, local file or its bytes) on all cores, in any order."""
     from greplore.formats.dispatch import run_jobs
 
-    return run_jobs(jobs)
+    return run_jobs(jobs, options)

@@ -11,6 +11,7 @@ from greplore.disk import cannot_read, read_regular
 from greplore.errors import MissingExtraError, install_hint
 from greplore.formats import registry
 from greplore.formats.extracted import Extracted, Refusal, Unreadable
+from greplore.formats.options import ReadOptions
 from greplore.formats.workers import WorkerFailure, run_isolated
 
 if TYPE_CHECKING:
@@ -29,11 +30,14 @@ class _Job(NamedTuple):
     path: str
     source: str | bytes
     custom: "Custom | None"
+    options: ReadOptions
 
 
-def run_jobs(jobs: Iterable[tuple[str, str | bytes]]) -> Iterator[tuple[str, Outcome]]:
+def run_jobs(
+    jobs: Iterable[tuple[str, str | bytes]], options: ReadOptions
+) -> Iterator[tuple[str, Outcome]]:
     seconds = registry.time_limit()
-    remaining = (_Job(path, source, registry.custom_for(path)) for path, source in jobs)
+    remaining = (_Job(path, source, registry.custom_for(path), options) for path, source in jobs)
     done: deque[tuple[str, Outcome]] = deque()
 
     def for_workers(first: _Job) -> Iterator[_Job]:

@@ -16,6 +16,7 @@ class Extracted:
     `omission` names a part of the file that could not be read.
     `parts` gives the offset at which each message of a mailbox starts, with the fields that
     filters test for it. `ocr` holds the ranges that were read from pictures.
+    `guessed_encoding` is the codec that the text was read in, if that is in doubt.
     """
 
     text: str
@@ -25,6 +26,7 @@ class Extracted:
     omission: str | None = None
     parts: Sequence[tuple[int, Fields]] = ()
     ocr: Sequence[tuple[int, int]] = ()
+    guessed_encoding: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

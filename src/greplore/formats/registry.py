@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplore.errors import InputError
+from greplore.formats.options import DEFAULT_OPTIONS, ReadOptions
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -62,7 +63,7 @@ def register_extractor(
         _registered[suffix] = Custom.of(extractor)
 
 
-def extractor_signature(path: str) -> str | None:
+def extractor_signature(path: str, options: ReadOptions = DEFAULT_OPTIONS) -> str | None:
     """None for a plain file; otherwise a string that changes when its extractor does."""
     if _registered and (custom := custom_for(path)):
         signature = custom.signature

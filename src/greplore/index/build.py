@@ -8,7 +8,7 @@ from typing import NamedTuple
 from greplore.deadline import Deadline
 from greplore.disk import cannot_read, read_regular
 from greplore.errors import GreploreError
-from greplore.formats import Extracted, Unreadable, extract_all, extractor_signature
+from greplore.formats import Extracted, ReadOptions, Unreadable, extract_all, extractor_signature
 from greplore.index.cache import CacheFolder
 from greplore.index.segment import BLOCK_BYTES
 from greplore.index.writer import SegmentWriter
@@ -34,6 +34,7 @@ class Job(NamedTuple):
     stamp: str
     content: Content
     cost: int
+    encoding: str | None
 
 
 class Built(NamedTuple):
@@ -48,7 +49,10 @@ def cost_of(entry: Entry) -> int:
 class Build:
     """One reading of some of a store's files."""
 
-    def __init__(self, store: Store, folder: CacheFolder | None, deadline: Deadline) -> None:
+    def __init__(
+        self, store: Store, folder: CacheFolder | None, deadline: Deadline, options: ReadOptions
+    ) -> None:
+        self._options = options
         self._store = store
         self._folder = folder
         self._deadline = deadline
@@ -73,7 +77,7 @@ class Build:
                     done += cost
                     progress(done, total)
                     cost = len(content.text) * 2 if isinstance(content, Extracted) else cost
-                yield Job(path, stamps[path], content, cost)
+                yield Job(path, stamps[path], content, cost, self._options.encoding_for(path))
 
         progress(0, total)
         for batch, built in self._build(jobs(), total):
@@ -88,9 +92,13 @@ class Build:
     ) -> Iterator[tuple[str, Content]]:
         fresh = [path for path in paths if path not in known]
         yield from ((path, known[path]()) for path in paths if path in known)
-        yield from self._fetch([path for path in fresh if extractor_signature(path) is None])
-        if formatted := [path for path in fresh if extractor_signature(path) is not None]:
-            for path, outcome in extract_all(self._fetch(formatted)):
+        yield from self._fetch(
+            [path for path in fresh if extractor_signature(path, self._options) is None]
+        )
+        if formatted := [
+            path for path in fresh if extractor_signature(path, self._options) is not None
+        ]:
+            for path, outcome in extract_all(self._fetch(formatted), self._options):
                 if isinstance(outcome, Unreadable) and outcome.transient:
                     self._failures[path] = outcome.reason
                 else:
@@ -197,15 +205,17 @@ def build_batch(
 
 
 def _add(writer: SegmentWriter, job: Job) -> None:
-    path, stamp, content, cost = job
+    path, stamp, content, cost, encoding = job
     if isinstance(content, Unreadable):
         return writer.add_refusal(path, stamp, content.reason)
     if isinstance(content, Extracted):
         return writer.add_extracted(path, stamp, content)
     if isinstance(content, bytes):
         data = content
-    elif cost < 16 * HEAD_BYTES or not is_binary(data := read_regular(content, HEAD_BYTES)):
+    elif cost < 16 * HEAD_BYTES or not is_binary(
+        data := read_regular(content, HEAD_BYTES), encoding
+    ):
         data = read_regular(content)
-    if is_binary(data):
+    if is_binary(data, encoding):
         return writer.add_refusal(path, stamp, "binary")
-    return writer.add_bytes(path, stamp, data, store=isinstance(content, bytes))
+    return writer.add_bytes(path, stamp, data, encoding, store=isinstance(content, bytes))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from greplore.formats import extractor_signature
+from greplore.formats import ReadOptions, extractor_signature
 from greplore.index.segment import Segment
 from greplore.sources.store import MAX_FILE_BYTES, Entry
 
@@ -11,12 +11,12 @@ Stamps = dict[str, str]
 Current = dict[Segment, list[int]]
 
 
-def stamps_of(entries: Mapping[str, Entry]) -> Stamps:
+def stamps_of(entries: Mapping[str, Entry], options: ReadOptions) -> Stamps:
     """What a segment must say of each file to count. Files that are too large have none."""
     stamps = {}
     for path, entry in entries.items():
         if entry.size <= MAX_FILE_BYTES:
-            signature = extractor_signature(path)
+            signature = extractor_signature(path, options)
             stamps[path] = entry.stamp if signature is None else f"{entry.stamp} {signature}"
     return stamps
 
@@ -27,7 +27,9 @@ class Ledger(NamedTuple):
     current: Current
     missing: Stamps
 
-    def carried_over(self, entries: Mapping[str, Entry]) -> tuple[Stamps, Current, Stamps]:
+    def carried_over(
+        self, entries: Mapping[str, Entry], options: ReadOptions
+    ) -> tuple[Stamps, Current, Stamps]:
         """The same for a newer listing, without looking up every file. It uses this ledger up."""
         before = self.entries
         # After change events, all but a few entries are the very same objects.
@@ -39,7 +41,7 @@ class Ledger(NamedTuple):
         for path in outdated:
             self.wanted.pop(path, None)
             self.missing.pop(path, None)
-        fresh = stamps_of(changed)
+        fresh = stamps_of(changed, options)
         self.wanted.update(fresh)
 
         current = {}

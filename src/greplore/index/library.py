@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from greplore.deadline import Deadline
+from greplore.formats import ReadOptions
 from greplore.index.catalog import Catalog
 from greplore.index.shelf import Progress, Shelf
 from greplore.index.view import View
@@ -13,10 +14,12 @@ _READING_SHARE = 0.75
 
 
 class Library:
-    def __init__(self, stores: Mapping[str, Store], *, cache: bool) -> None:
+    def __init__(self, stores: Mapping[str, Store], *, cache: bool, options: ReadOptions) -> None:
         """`stores` is keyed by each root's path prefix: empty, or a name and a slash."""
         self.stores = stores
-        self._shelves = {prefix: Shelf(store, cache=cache) for prefix, store in stores.items()}
+        self._shelves = {
+            prefix: Shelf(store, cache=cache, options=options) for prefix, store in stores.items()
+        }
         self._view: View | None = None
 
     def view(

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from greplore.deadline import Deadline
-from greplore.formats import Extracted, Unreadable, registry_state
+from greplore.formats import Extracted, ReadOptions, Unreadable, registry_state
 from greplore.index.cache import CacheFolder
 from greplore.index.document import Document
 from greplore.index.ledger import Ledger, stamps_of
@@ -46,7 +46,8 @@ class Holdings(NamedTuple):
 
 
 class Shelf:
-    def __init__(self, store: Store, *, cache: bool) -> None:
+    def __init__(self, store: Store, *, cache: bool, options: ReadOptions) -> None:
+        self._options = options
         self.store = store
         self._use_cache = cache
         self._lock = threading.Lock()
@@ -73,7 +74,9 @@ class Shelf:
             listing = self.last_scan = self.store.scan(thorough=bool(distrust))
             if self.store.key != self._key:
                 self._key = key = self.store.key
-                self._folder = CacheFolder(key) if key and self._use_cache else None
+                self._folder = (
+                    CacheFolder(key + self._options.cache_key) if key and self._use_cache else None
+                )
                 self._holdings = None
             versions = self._folder.versions() if self._folder else {}
             extractors = registry_state()
@@ -99,9 +102,9 @@ class Shelf:
         self._open_cached()
         last, self._last = self._last, None
         if last and not distrust and last.current.keys() == self._segments():
-            wanted, current, missing = last.carried_over(listing.entries)
+            wanted, current, missing = last.carried_over(listing.entries, self._options)
         else:
-            wanted = stamps_of(listing.entries)
+            wanted = stamps_of(listing.entries, self._options)
             current, missing = self._match(wanted, distrust)
         failures: dict[str, str] = {}
         unread = sum(listing.entries[path].size for path in missing)
@@ -188,7 +191,7 @@ class Shelf:
         folder = self._folder if self._folder and self._folder.create() else None
         older = self._segments()
         is_lost = False
-        build = Build(self.store, folder, deadline)
+        build = Build(self.store, folder, deadline, self._options)
         for built in build.run(stamps, listing.entries, known, progress or (lambda *_: None)):
             failures |= built.failures
             for made in built.segments:
@@ -202,7 +205,7 @@ class Shelf:
             self._versions |= {n: v for n, v in folder.versions().items() if n in self._on_disk}
         if is_lost:  # another process cleared or replaced a segment the moment it was saved
             _, missing = self._match(stamps, (), older)
-            for built in Build(self.store, None, deadline).run(
+            for built in Build(self.store, None, deadline, self._options).run(
                 missing, listing.entries, known, lambda *_: None
             ):
                 packs = [made for made in built.segments if isinstance(made, bytes)]

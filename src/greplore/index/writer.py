@@ -68,9 +68,14 @@ class SegmentWriter:
         self._refusals[str(len(self))] = reason
         self._add(path, stamp, "", {})
 
-    def add_bytes(self, path: str, stamp: str, data: bytes, *, store: bool) -> None:
-        text, details = self._paginate(data, detect_encoding(data), store=store)
-        self._add(path, stamp, text, {"text": details})
+    def add_bytes(
+        self, path: str, stamp: str, data: bytes, declared: str | None, *, store: bool
+    ) -> None:
+        encoding = detect_encoding(data, declared)
+        if encoding.stateful:
+            return self.add_extracted(path, stamp, Extracted(encoding.decode(data)))
+        text, details = self._paginate(data, encoding, store=store)
+        return self._add(path, stamp, text, {"text": details})
 
     def add_extracted(self, path: str, stamp: str, extracted: Extracted) -> None:
         def stored(text: str) -> tuple[str, list[Any]]:

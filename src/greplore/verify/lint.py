@@ -101,7 +101,7 @@ def _read(file: Path) -> tuple[str, Callable[[str], bytes]]:
     data = file.read_bytes()
     if is_binary(data):
         raise InputError(f'"{file}" is not text. Name a persona prompt.')
-    codec, mark = detect_encoding(data)
+    codec, mark, _ = detect_encoding(data)
     errors = "replace" if codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
     text = data[len(mark) :].decode(codec, errors)
 
