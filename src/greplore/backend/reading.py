@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from greplore.backend import Document
 from greplore.errors import InputError
-from greplore.index.document import Document
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,47 +10,21 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
+from greplore.backend.text import Excerpt as Excerpt
+from greplore.backend.text import FileChangedError
+from greplore.backend.text import PagedText as Base
 from greplore.disk import open_regular
-from greplore.errors import GreploreError
 from greplore.index.pack import checksum
 from greplore.text.chars import Array
 from greplore.text.decode import Encoding
-from greplore.text.lines import LINE_END, count_line_ends, line_start
+from greplore.text.lines import count_line_ends
 
 PAGE_BYTES = 4096
 _BYTE, _CHAR, _LINE, _CHECKSUM = range(4)
 PAGE_COLUMNS = 4
-
-
-class FileChangedError(GreploreError):
-    """A file changed between the listing and the reading."""
-
-    def __init__(self, path: str) -> None:
-        super().__init__(f'"{path}" changed while it was being read. Try again.')
-        self.path = path
-
-
-class Excerpt(NamedTuple):
-    """A slice of a text, with the offset and the line at which it starts."""
-
-    text: str
-    offset: int
-    line: int
-
-    @property
-    def end(self) -> int:
-        return self.offset + len(self.text)
-
-    def line_at(self, offset: int) -> int:
-        return self.line + count_line_ends(self.text, 0, offset - self.offset)
-
-    def slice(self, start: int, end: int) -> "Excerpt":
-        text = self.text[start - self.offset : end - self.offset]
-        return Excerpt(text, start, self.line_at(start))
 
 
 def paginate(data: bytes, encoding: Encoding) -> tuple[str, Array]:
@@ -75,7 +49,7 @@ def paginate(data: bytes, encoding: Encoding) -> tuple[str, Array]:
     return text, np.array([starts, offsets, lines, sums], np.uint32).T
 
 
-class PagedText:
+class PagedText(Base):
     """Offsets count characters from 0, and lines count from 1."""
 
     def __init__(self, path: str, source: str | memoryview, codec: str, pages: Array) -> None:
@@ -89,14 +63,6 @@ class PagedText:
         self._last_read: Excerpt | None = None
         self.length: int = self._chars[-1]
         self.line_count: int = self._sums[-1]
-
-    def text(self) -> str:
-        return self.read(0, self.length).text
-
-    def read(self, start: int, end: int) -> Excerpt:
-        """Offsets beyond either end are moved inside. Raises FileChangedError."""
-        start, end = min(max(start, 0), self.length), min(end, self.length)
-        return self.pages_over(start, end).slice(start, max(start, end))
 
     def pages_over(self, start: int, end: int) -> Excerpt:
         """Whole pages that cover a range."""
@@ -118,32 +84,9 @@ class PagedText:
         self._last_read = excerpt if last - first <= 2 else None
         return excerpt
 
-    def line_offset(self, line: int) -> int:
-        """Where a line starts, or the text's length if it has no such line."""
-        if line <= 1 or line > self.line_count:
-            return 0 if line <= 1 else self.length
+    def page_before_line(self, line: int) -> tuple[int, int]:
         page = bisect_left(self._lines, line) - 1
-        excerpt = self.pages_over(self._chars[page], self._chars[page + 1] + 1)
-        for number, found in enumerate(LINE_END.finditer(excerpt.text), excerpt.line + 1):
-            if number == line:
-                return excerpt.offset + found.end()
-        return self.length
-
-    def lines(self, first: int, last: int) -> Excerpt:
-        """Whole lines, both inclusive, with their line breaks."""
-        return self.read(self.line_offset(first), self.line_offset(last + 1))
-
-    def lines_over(self, first: int, last: int) -> Excerpt:
-        """The whole lines that hold these two characters and all between, with their breaks."""
-        margin = 128
-        while True:
-            pages = self.pages_over(first - margin, last + margin)
-            start = line_start(pages.text, first - pages.offset)
-            found = LINE_END.search(pages.text, last - pages.offset)
-            end = pages.offset + found.end() if found else pages.end
-            if (start or not pages.offset) and (end < pages.end or end == self.length):
-                return pages.slice(pages.offset + start, end)
-            margin *= 16
+        return self._chars[page], self._chars[page + 1]
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
