@@ -2,13 +2,18 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from greplore.backend.text import PagedText
 from greplore.sources.store import Entry, Role, role_of
-from greplore.structure.front_matter import Fields
-from greplore.structure.headings import Heading
+from greplore.structure.front_matter import Fields, stated_title
+from greplore.structure.headings import Heading, is_chapter
+from greplore.structure.outline import cached_outline, has_outline
+from greplore.structure.sections import SEPARATOR, Outline, Section, header_row, sections_under
+from greplore.structure.syntax import is_prose, syntax_of
+
+_MAX_HEADER_CHARS = 4_000
 
 
 class Document(ABC):
@@ -73,12 +78,73 @@ class Document(ABC):
         starts = self.details.get("page_starts")
         return max(1, bisect_right(starts, offset)) if starts else None
 
+    @property
+    def outline(self) -> Outline | None:
+        """Its parsed sections and blocks, if its kind has a parser and it is not too large."""
+        if not has_outline(self.path, self.body.length):
+            return None
+        # Only a file on this machine has a stamp that no other corpus's file can share.
+        stamp = (self.location, self.entry.stamp) if self.location else hash(self.body.text())
+        return cached_outline(self.path, (stamp, self.body.length), self.body.text)
+
+    @property
+    def title(self) -> str | None:
+        """From its front matter, or else the top heading that it opens with."""
+        if title := stated_title(self.fields):
+            return title
+        if not is_prose(syntax_of(self.path)):
+            return None
+        if outline := self.outline:
+            first = outline.sections[0] if outline.sections else None
+            return first.title if first and first.level == 1 else None
+        if self._is_workbook or self.details.get("parts"):
+            return None  # its first heading names only one sheet or message
+        title = self.indexed_section(0)[2]
+        return title if title and not is_chapter(title) else None
+
+    def sections(self) -> Sequence[Section]:
+        """Its headings or definitions in order, each with its whole extent."""
+        if outline := self.outline:
+            return outline.sections
+        return sections_under(self.indexed_headings(), self.body.length)
+
     def headings(self) -> list[Heading]:
+        """Its sections, each by the line that names it."""
+        if outline := self.outline:
+            return [Heading(each.offset, each.level, each.label) for each in outline.sections]
         return self.indexed_headings()
 
-    def section_at(self, offset: int) -> str | None:
-        """The title of the nearest heading at or above an offset."""
-        return self.indexed_section(offset)[2]
+    def section_at(self, offset: int, end: int | None = None) -> str | None:
+        """The title of the section that holds an offset, or else of the first before `end`.
+
+        Above the first heading it is the title in the front matter. In a table, the header row
+        follows it.
+        """
+        if outline := self.outline:
+            section, header = outline.section_at(offset), outline.header_at(offset)
+            if not section and end and not outline.blocks:
+                after = outline.section_after(offset)
+                section = after if after and after.start < end else None
+            title = section.title if section else None
+        else:
+            title, header = self.indexed_section(offset)[2], self._header_row(offset)
+        title = title or stated_title(self.fields)
+        return SEPARATOR.join(filter(None, (title, header))) or None
 
     def section_range(self, offset: int) -> tuple[int, int]:
+        """The range around an offset in which no section starts or ends."""
+        if outline := self.outline:
+            return outline.stretch_at(offset, self.body.length)
         return self.indexed_section(offset)[:2]
+
+    @property
+    def _is_workbook(self) -> bool:
+        return self.path.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods"))
+
+    def _header_row(self, offset: int) -> str | None:
+        """The first row of a CSV file or of a workbook's sheet, for an offset below it."""
+        if not self._is_workbook and syntax_of(self.path) != "csv":
+            return None
+        start, _, sheet = self.indexed_section(offset)
+        above = self.body.read(start, min(offset, start + _MAX_HEADER_CHARS)).text
+        return header_row(above, skip=1 if sheet else 0)

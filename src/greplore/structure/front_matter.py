@@ -9,6 +9,7 @@ Fields = dict[str, str | list[str]]
 
 # Far above any real header; a parser's time on hostile input grows faster than its size.
 MAX_FRONT_MATTER_CHARS = 32_768
+_MAX_TITLE_CHARS = 250
 _MAX_NESTING = 4
 _MAX_BRACKETS = 200
 _BLOCK = r"(?s)(---|\+\+\+)[ \t]*[\r\n](.*?[\r\n])(?:\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)"
@@ -66,3 +67,9 @@ def _flatten(value: Any, prefix: str, fields: Fields, depth: int) -> None:
             fields[name] = [str(each) for each in item if not isinstance(each, dict | list)]
         else:
             fields[name] = str(item)
+
+
+def stated_title(fields: Fields) -> str | None:
+    """The `title` field, on one line."""
+    title = fields.get("title") or fields.get("Title")
+    return (" ".join(title.split())[:_MAX_TITLE_CHARS] or None) if isinstance(title, str) else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from greplore.structure.headings import MAX_TITLE_CHARS
 from greplore.structure.markup import RULES, VOICE, Rule
 from greplore.structure.syntax import syntax_of
 
@@ -76,6 +77,14 @@ def as_read(text: str, path: str) -> Reading | None:
         done = end
     read = "".join(pieces)
     return Reading(read, starts, sources) if read != text else None
+
+
+def heading_title(written: str, path: str) -> str:
+    """A title as it is read, on one line."""
+    written = written[: 5 * MAX_TITLE_CHARS]
+    if re.search(r"[\[<{&\\]|`:|:`", written):
+        written = reading.text if (reading := as_read(written, path)) else written
+    return " ".join(written.split())[:MAX_TITLE_CHARS]
 
 
 @cache

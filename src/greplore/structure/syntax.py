@@ -1,5 +1,8 @@
 """Tell a file's syntax from its name."""
 
+import re
+from functools import lru_cache
+
 _SUFFIXES = {
     "markdown": "md markdown mdown mkd mdc qmd rmd",
     "mdx": "mdx",
@@ -27,8 +30,9 @@ _SUFFIXES = {
     "typescript": "ts mts cts",
     "tsx": "tsx",
     # Other code and settings, named for how their comments begin.
-    "hash": """cfg cmake conf dockerfile env jl makefile mk nix pl pm properties ps1 pxd pyx r tf
-        toml yaml yml""",
+    "hash": """awk bashrc bazel bzl cfg cmake codeowners conf containerfile dockerfile dockerignore
+        editorconfig env gitattributes gitignore graphql hcl jl justfile makefile mk nim nix
+        npmignore pl pm po properties ps1 pxd pyx r service tcl tf toml yaml yml zshrc""",
     "slash": "css dart gradle groovy jsonc less mm proto scss sol svelte vue zig",
     "dash": "elm hs sql",
     "semicolon": "asm clj cljs el ini lisp scm",
@@ -36,9 +40,15 @@ _SUFFIXES = {
     "data": "json jsonl log",
 }
 _SYNTAX_OF = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
-_PROSE = frozenset({"text", "markdown", "mdx", "rst", "asciidoc", "subtitles"})
+# The languages that have a grammar.
+LANGUAGES = frozenset(
+    """bash c cpp c_sharp elixir go java javascript kotlin lua php python ruby rust scala swift
+    typescript tsx""".split()  # noqa: SIM905
+)
+_PROSE = frozenset({"text", "markdown", "mdx", "rst", "asciidoc", "subtitles", "xml"})
 
 
+@lru_cache(maxsize=1024)
 def syntax_of(path: str) -> str:
     """The name of a file's language or markup, such as "python" or "rst", or else "text"."""
     name = path.rpartition("/")[2].lower()
@@ -46,8 +56,18 @@ def syntax_of(path: str) -> str:
     stem, _, suffix = name.rpartition(".")
     if suffix in ("gz", "bz2", "xz") or name.endswith(".rst.txt"):
         suffix = stem.rpartition(".")[2]
+    if suffix == "txt" and stem.startswith(("cmakelists", "requirements", "robots")):
+        return "hash"
     return _SYNTAX_OF.get(suffix, "text")
 
 
 def is_prose(syntax: str) -> bool:
+    """Whether it is for documents, and not for code, settings or data."""
     return syntax in _PROSE
+
+
+def as_ascii(text: str) -> str:
+    """The text with a letter for each other character, so that a parser's bytes are its offsets."""
+    if text.isascii():
+        return text
+    return re.sub(r"[^\0-\x7f]+", lambda run: "x" * len(run[0]), text.replace("\ufeff", " "))

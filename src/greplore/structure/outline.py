@@ -1,0 +1,66 @@
+"""Parse a whole file into its outline. Only the files that a query reaches are parsed."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+
+from greplore.structure.sections import Outline
+from greplore.structure.syntax import LANGUAGES, syntax_of
+
+# A longer file would hold up a query for half a second, and is rarely written by hand.
+MAX_PARSED_CHARS = 1_000_000
+# The cache holds the outlines of about this much text.
+_CACHED_CHARS = 50_000_000
+_LEAST_COST = 5_000
+
+_cache: OrderedDict[Hashable, tuple[Outline | None, int]] = OrderedDict()
+_cached_chars = 0
+_lock = threading.Lock()
+
+
+def has_outline(path: str, length: int) -> bool:
+    """Whether a file of this name and this many characters is parsed."""
+    syntax = syntax_of(path)
+    is_known = syntax in LANGUAGES or syntax in ("markdown", "mdx", "rst", "asciidoc")
+    return is_known and length <= MAX_PARSED_CHARS
+
+
+def parse_outline(text: str, path: str) -> Outline | None:
+    """A file's sections and blocks, or None if no parser takes it."""
+    if not has_outline(path, len(text)):
+        return None
+    if "\r" in text:  # parsers know no lone CR, and this keeps every offset
+        text = text.replace("\r\n", " \n").replace("\r", "\n")
+    syntax = syntax_of(path)
+    if syntax in LANGUAGES:
+        from greplore.structure.code import code_outline
+
+        return code_outline(text, syntax)
+    if syntax in ("markdown", "mdx"):
+        from greplore.structure.markdown import markdown_outline
+
+        return markdown_outline(text, path)
+    from greplore.structure.blocks import asciidoc_outline, rst_outline
+
+    return rst_outline(text, path) if syntax == "rst" else asciidoc_outline(text, path)
+
+
+def cached_outline(path: str, stamp: Hashable, read: Callable[[], str]) -> Outline | None:
+    """`parse_outline` of what `read` returns. `stamp` must change whenever that text does."""
+    global _cached_chars
+    key = path, stamp
+    if known := _cache.get(key):
+        return known[0]
+    text = read()
+    outline = parse_outline(text, path)
+    # Nothing waits for the lock, so a child that was forked while it was held cannot hang.
+    if _lock.acquire(blocking=False):
+        try:
+            if key not in _cache:
+                _cache[key] = outline, max(len(text), _LEAST_COST)
+                _cached_chars += _cache[key][1]
+            while _cached_chars > _CACHED_CHARS:
+                _cached_chars -= _cache.popitem(last=False)[1][1]
+        finally:
+            _lock.release()
+    return outline
