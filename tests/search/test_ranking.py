@@ -81,7 +81,7 @@ def test_a_heading_counts_and_names_its_passages(make_corpus):
         ("a.txt", "<目录>卷一\n\n<篇名>人参\n\n", "人参"),
         ("a.txt", "第三回 大闹天宫\n", "第三回 大闹天宫"),
         ("a.md", "---\ntitle: x\n---\nUsage\n=====\n\n```sh\n# a comment\n```\n", "Usage"),
-        ("a.py", "# a comment\nclass Lamp:\n    def trim(self):\n", "def trim"),
+        ("a.py", "# a comment\nclass Lamp:\n    def trim(self):\n", "class Lamp > def trim"),
     ],
 )
 def test_a_passage_is_named_by_its_chapter(make_corpus, name, above, section):

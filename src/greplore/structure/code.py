@@ -39,6 +39,8 @@ _WRAPPERS = frozenset(
 )
 _ATTACHED = re.compile(r"@(?:doc|spec|impl|deprecated)\b")  # Elixir's attributes of a function
 
+# What stands under a Python head whose body has lost its indentation.
+_UNINDENTED = re.compile(r"(?:[ \t]*+(?!def |class |async |@|#)\S[^\n]*+\n?)++")
 _Place = tuple[list[Node], int]
 
 
@@ -140,6 +142,8 @@ class _Walk:
         while last > start and self._text[last - 1 : last] in " \t\n":
             last -= 1
         end = min(self._line_starts[bisect_right(self._line_starts, last)], len(self._text))
+        if self._text[last - 1 : last] == ":" and (body := _UNINDENTED.match(self._text, end)):
+            end = body.end()
         kind, label = found.kind, found.label[:MAX_TITLE_CHARS]
         if kind == "function" and holder and holder.kind in ("class", "extension"):
             kind = "method"
