@@ -217,3 +217,30 @@ async def test_memory_tools_are_served_and_marked_truthfully(start, root, tmp_pa
 def test_a_home_folder_is_not_served_by_default(cli, root):
     done = cli("mcp", cwd=root, env={"HOME": str(root), "USERPROFILE": str(root)})
     assert done.returncode == 2 and "Name the folder" in done.stderr
+
+
+def test_bad_messages_get_errors_and_the_sdk_is_not_loaded(root):
+    version = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}}
+    messages = [
+        ["a batch"],
+        {"id": [], "method": "ping"},
+        {"id": 1, "method": "ping", "params": {"pad": "x" * (5 << 20)}},
+        {"id": 2, "method": "prompts/list"},
+        {"id": 3, "method": "tools/call", "params": {"name": 7}},
+        {"id": 4, "method": "tools/list", "params": version},
+        {"method": "notifications/cancelled", "params": {"requestId": {}}},
+        {"id": 5, "method": "initialize", "params": {"protocolVersion": "2099-01-01"}},
+    ]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], root],
+        input="\n".join(["[" * 100_000, *map(json.dumps, messages)]),
+        capture_output=True,
+        text=True,
+    )
+    *errors, hello = map(json.loads, done.stdout.splitlines())
+    assert [(each["id"], each["error"]["code"]) for each in errors] == [
+        *[(None, -32700), (None, -32600), (None, -32600), (None, -32600)],
+        *[(2, -32601), (3, -32602), (4, -32022)],
+    ]
+    assert hello["result"]["protocolVersion"] == "2025-11-25"
+    assert "greplore.mcp.stdio" in done.stderr and "pydantic" not in done.stderr

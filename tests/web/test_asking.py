@@ -90,7 +90,7 @@ def test_runs_past_the_limit_get_429_and_search_goes_on(serve):
         going.enter_context(client.stream("POST", "/api/debate", json=DEBATE))
         for route, body, _ in RUNS:
             refused = client.post(route, json=body)
-            assert refused.status_code == 429 and "--max-runs" in refusal(refused)[1]
+            assert refused.status_code == 429 and "limit of" in refusal(refused)[1]
             assert int(refused.headers["retry-after"]) > 0
         assert client.get("/api/search?q=roses").json()["passages"]
 
@@ -103,7 +103,7 @@ def test_without_a_model_only_the_chat_is_refused(serve):
     ]
     for route, body, _ in RUNS:
         status, message = refusal(client.post(route, json=body))
-        assert status == 400 and "--model" in message
+        assert status == 400 and "no language model" in message
 
 
 def test_the_openai_client_holds_a_conversation_with_a_persona(serve):

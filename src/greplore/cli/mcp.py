@@ -42,14 +42,30 @@ def add_http_arguments(parser: argparse.ArgumentParser, *, port: int) -> None:
         help="what clients must send as a bearer token; needed on any address but loopback "
         "(default: $GREPLORE_TOKEN)",
     )
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="let this site's pages call the server, as https://docs.example.com (repeatable)",
+    )
+
+
+def names_a_corpus(args: argparse.Namespace) -> bool:
+    return bool(args.path or args.root or os.environ.get("KNOWLEDGE_BASE"))
+
+
+def is_home_or_top(folder: str) -> bool:
+    """Nobody means to serve all of such a folder without naming it."""
+    real = os.path.realpath(folder)
+    return real in (os.path.dirname(real), os.path.realpath(os.path.expanduser("~")))
 
 
 def run(args: argparse.Namespace) -> int:
     memory = memory_from(args)
-    is_named = args.path or args.root or os.environ.get("KNOWLEDGE_BASE")
-    # Desktop clients start a server in one of these, and nobody means to serve all of it.
-    here = os.path.realpath(".")
-    is_too_wide = here in (os.path.dirname(here), os.path.realpath(os.path.expanduser("~")))
+    is_named = names_a_corpus(args)
+    # Desktop clients start a server in one of these folders.
+    is_too_wide = is_home_or_top(".")
     if not is_named and is_too_wide and memory is None:
         raise InputError(
             "No PATH was given, and the current folder is your home or the top of a disk. "
@@ -64,5 +80,6 @@ def run(args: argparse.Namespace) -> int:
         host=DEFAULT_HOST if args.host is None else args.host,
         port=DEFAULT_PORT if args.port is None else args.port,
         token=args.token,
+        allow_origins=args.allow_origin,
     )
     return 0

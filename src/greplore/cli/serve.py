@@ -20,7 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=DEFAULT_MAX_RUNS,
         metavar="N",
-        help="model runs at once; more get 429 (default: %(default)s)",
+        help="model runs at once in each worker; more get 429 (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--workers",
+        type=int,
+        default=1,
+        metavar="N",
+        help="processes that answer requests, to use more cores (default: %(default)s)",
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="do not log each request")
     add_agent_arguments(parser, output=False)
@@ -43,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
         host=args.host,
         port=args.port,
         token=args.token,
+        allow_origins=args.allow_origin,
+        workers=args.workers,
         max_runs=args.max_runs,
         announce=announce,
         **agent_options(args),

@@ -1,22 +1,24 @@
 """What every HTTP request must pass: Host, Origin, the token and the limit on its size."""
 
+import asyncio
 import hmac
 import ipaddress
 import json
 import re
-from collections.abc import Awaitable, Callable, MutableMapping
+import threading
+from collections.abc import Awaitable, Callable, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 from greplore.errors import InputError
+from greplore.mcp.messages import MAX_BODY_BYTES
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
-# Holds the longest answer that verification takes, even in characters of four bytes.
-MAX_BODY_BYTES = 4 << 20
 _AUTHORITY = r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?"
+_CLIENT_LEFT = "greplore.client_left"
 
 
 class _Refusal(NamedTuple):
@@ -49,8 +51,42 @@ def check_exposure(host: str, token: str | None) -> None:
         )
 
 
+def client_left(scope: Message) -> threading.Event:
+    """An event that is set when the request's client disconnects, to stop the work done for it."""
+    event: threading.Event = scope.setdefault(_CLIENT_LEFT, threading.Event())
+    return event
+
+
+def route_path(scope: Message) -> str:
+    """A request's path, less the prefix under which the app is mounted."""
+    path: str = scope["path"]
+    prefix = scope.get("root_path", "")
+    return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
+
+
+def origin_of(site: str) -> str:
+    """A site as a browser names it in the Origin header."""
+    origin = site.strip().lower().removesuffix("/")
+    if not re.fullmatch(rf"[a-z][a-z0-9+.-]*://{_AUTHORITY}", origin):
+        raise InputError(
+            f'Cannot allow the origin "{site}". Name one site by its scheme and host, with no '
+            "path or wildcard, as in https://docs.example.com"
+        )
+    return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
+
+
 class Guard:
-    """ASGI middleware. `host` is the address listened on; `is_public` paths need no token."""
+    """ASGI middleware that refuses what must not reach the app.
+
+    Args:
+        app: What is guarded.
+        host: The address listened on. On loopback, Host must name this machine.
+        token: What clients must send as a bearer token.
+        allow_origins: Other sites whose pages may call the app.
+        app_authenticates: The app checks who each request is from, so it needs no token here.
+        max_body_bytes: The largest request.
+        is_public: Whether a path needs no token.
+    """
 
     def __init__(
         self,
@@ -58,11 +94,30 @@ class Guard:
         *,
         host: str = "127.0.0.1",
         token: str | None = None,
+        allow_origins: Sequence[str] = (),
+        app_authenticates: bool = False,
         max_body_bytes: int = MAX_BODY_BYTES,
         is_public: Callable[[str], bool] = lambda path: False,
     ) -> None:
-        check_exposure(host, token)
+        if token or not app_authenticates:
+            check_exposure(host, token)
         self._app = app
+        sites = [allow_origins] if isinstance(allow_origins, str) else allow_origins
+        self._origins = [origin_of(site) for site in sites]
+        self._entry: App = self._admit
+        if self._origins:
+            from starlette.middleware.cors import CORSMiddleware
+
+            # It answers a browser's preflight, which carries no token, and marks refusals too.
+            self._entry = CORSMiddleware(
+                self._admit,
+                allow_origins=self._origins,
+                allow_methods=["*"],
+                allow_headers=["*"],
+                allow_credentials=True,
+                allow_private_network=True,
+                expose_headers=["Retry-After"],
+            )
         # Other machines may know this one by any name. There the token does the Host check's job.
         self._takes_any_host = not is_loopback(host)
         self._token = token
@@ -73,6 +128,9 @@ class Guard:
         )
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        await self._entry(scope, receive, send)
+
+    async def _admit(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif refusal := self._judge(scope):
@@ -92,12 +150,12 @@ class Guard:
         host = headers.get("host", "").lower()
         if not self._takes_any_host and not _is_local(host):
             return _BAD_HOST
-        if "origin" in headers:
+        if "origin" in headers and headers["origin"] not in self._origins:
             scheme, _, origin = headers["origin"].lower().partition("://")
             is_ours = origin == host or (not self._takes_any_host and _is_local(origin))
             if scheme not in ("http", "https") or not is_ours:
                 return _BAD_ORIGIN
-        if self._token and not self._is_public(scope["path"]):
+        if self._token and not self._is_public(route_path(scope)):
             scheme, _, given = headers.get("authorization", "").partition(" ")
             is_right = hmac.compare_digest(given.strip().encode(), self._token.encode())
             if scheme.lower() != "bearer" or not is_right:
@@ -123,10 +181,17 @@ class Guard:
         unread: list[Message] = [{"type": "http.request", "body": bytes(body), "more_body": False}]
         del body
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+        # All that can follow the body is the news that the client has left.
+        left, leaving = client_left(scope), asyncio.ensure_future(receive())
+        leaving.add_done_callback(lambda _: left.set())
 
-        await self._app(scope, replay, send)
+        async def replay() -> Message:
+            return unread.pop() if unread else await asyncio.shield(leaving)
+
+        try:
+            await self._app(scope, replay, send)
+        finally:
+            leaving.cancel()
 
 
 def _is_local(authority: str) -> bool:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any
 
 from greplore.search.result import Passage
@@ -33,6 +34,7 @@ class Call:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     max_bytes: int = DEFAULT_MAX_BYTES
     seen: Sequence[Passage] = ()
+    cancel: Event | None = None  # set when nobody waits for the reply any longer
 
     def has_seen(self, passage: Passage) -> bool:
         return any(

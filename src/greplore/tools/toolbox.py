@@ -1,12 +1,12 @@
 """The table of tools: call one, or describe them all to a model."""
 
 import copy
-import inspect
 import json
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
 from greplore.corpus import Corpus
@@ -17,6 +17,7 @@ from greplore.search.result import Passage, SearchResult
 from greplore.tools import browse, in_file, knowledge, read
 from greplore.tools.arguments import checked
 from greplore.tools.definition import Tool, tool
+from greplore.tools.functions import as_function
 from greplore.tools.remembering import memory_tools
 from greplore.tools.render import render_result
 from greplore.tools.reply import DEFAULT_MAX_BYTES, Call, ToolReply, encodable, head_of, size
@@ -56,14 +57,22 @@ _MAX_ENUM_NAMES = 40
 
 
 class Toolbox:
-    """The tools for a corpus and a memory, and any of your own. Threads may share one."""
+    """The tools for a corpus and a memory, and any of your own. Threads may share one.
+
+    Args:
+        corpus: Gives the tools that search, read and verify.
+        memory: Gives the tools that recall and remember.
+        collection: Confine the tools to this folder, or these folders.
+        tools: More tools, as functions or made by `tool`. One may replace a built-in by its name.
+        max_bytes: The most that one reply may hold.
+    """
 
     def __init__(
         self,
         corpus: Corpus | None = None,
         memory: "Memory | None" = None,
         *,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         tools: Iterable[Tool | Callable[..., Any]] = (),
         max_bytes: int = DEFAULT_MAX_BYTES,
     ) -> None:
@@ -114,14 +123,28 @@ class Toolbox:
         arguments: Mapping[str, Any] | str | None = None,
         *,
         seen: Iterable[Passage] = (),
+        cancel: Event | None = None,
     ) -> ToolReply:
-        """Whatever goes wrong comes back as an error reply. `seen` passages are only cited."""
+        """Run one tool. Whatever goes wrong comes back as an error reply.
+
+        Args:
+            name: The tool's name.
+            arguments: Its arguments, as a mapping or as the JSON text that a model wrote.
+            seen: Passages that the model already has. A search cites them without their text.
+            cancel: Set it, from another thread, to stop the tool's search early.
+        """
         try:
             chosen = self[name]
             if isinstance(arguments, str):
                 arguments = ToolCall("", name, arguments).parse()
             given = checked({} if arguments is None else arguments, chosen.parameters, name)
-            call = Call(name=name, arguments=given, max_bytes=self.max_bytes, seen=tuple(seen))
+            call = Call(
+                name=name,
+                arguments=given,
+                max_bytes=self.max_bytes,
+                seen=tuple(seen),
+                cancel=cancel,
+            )
             injected = {chosen.call_parameter: call} if chosen.call_parameter else {}
             reply = _as_reply(chosen.function(**given, **injected), chosen, call)
         except (GreploreError, ValueError) as error:
@@ -142,8 +165,12 @@ class Toolbox:
             self._collections.start()
 
     def functions(self) -> dict[str, Callable[..., str]]:
-        """Each tool as a function from keyword arguments to the reply's text."""
-        return {name: _as_function(self, each) for name, each in self._tools.items()}
+        """Each tool by name, as a function that returns the reply's text, for a framework."""
+
+        def text_of(name: str, arguments: dict[str, Any]) -> str:
+            return self.call(name, arguments).text
+
+        return {name: as_function(t, partial(text_of, name)) for name, t in self._tools.items()}
 
     def specs(self) -> list[ToolSpec]:
         """The tools as they are now: `collection` follows the folders."""
@@ -210,23 +237,6 @@ def _within(text: str, max_bytes: int) -> str:
         return text
     head = head_of(text, max_bytes - 80)
     return f"{head}…\n{size(text) - size(head)} more bytes were cut. Ask for less."
-
-
-def _as_function(toolbox: Toolbox, chosen: Tool) -> Callable[..., str]:
-    order = list(chosen.parameters["properties"])
-
-    def function(*values: Any, **arguments: Any) -> str:
-        if len(values) > len(order):
-            raise TypeError(f"{chosen.name} takes: {', '.join(order)}")
-        return toolbox.call(chosen.name, dict(zip(order, values, strict=False)) | arguments).text
-
-    function.__name__ = function.__qualname__ = chosen.name
-    function.__doc__ = chosen.description
-    # Agent frameworks read the arguments from the signature.
-    parameters = inspect.signature(chosen.function).parameters
-    signature = inspect.Signature([parameters[name] for name in order], return_annotation=str)
-    vars(function)["__signature__"] = signature
-    return function
 
 
 def _anthropic_schema(spec: ToolSpec) -> dict[str, Any]:

@@ -96,6 +96,7 @@ def debate(service: Served, asked: DebateBody) -> RunResponse:
             rounds=asked.rounds,
             on_event=report if asked.stream else None,
             cancel=cancel,
+            memory=service.memory,
             **service.agent_options,
         )
         return {"type": "debate", **held.to_dict()} if asked.stream else held.to_dict()

@@ -27,6 +27,8 @@ _log = logging.getLogger("greplore.web")
 
 
 class Envelope:
+    """ASGI middleware that adds the protective headers, and logs the request."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

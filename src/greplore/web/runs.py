@@ -29,6 +29,8 @@ Work = Callable[[Emit, threading.Event], Event]
 
 
 class Runs:
+    """Counts the model runs that are going, and refuses those past the limit."""
+
     def __init__(self, limit: int) -> None:
         check_range("max_runs", limit, 1, _MOST_RUNS)
         self.limit = limit
@@ -42,7 +44,7 @@ class Runs:
                 raise HTTPException(
                     429,
                     f"The server is at its limit of {self.limit} model runs at once. "
-                    "Try again shortly, or start it with a higher --max-runs.",
+                    "Try again shortly.",
                     {"Retry-After": str(_RETRY_AFTER_SECONDS)},
                 )
             self._going += count

@@ -11,6 +11,8 @@ _TURN_SECONDS = 0.5
 
 
 class Turns:
+    """A queue that lets a few searches run at a time."""
+
     def __init__(self) -> None:
         self._free = asyncio.Semaphore(_AT_ONCE)
 
