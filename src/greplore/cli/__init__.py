@@ -23,6 +23,8 @@ COMMANDS = {
     "compile": "have a model write concept and FAQ files that lead search to each source",
     "read": "print the lines of a citation, from any format",
     "mcp": "serve the agent tools over the Model Context Protocol",
+    "install": "set up Claude Code, Codex, Gemini CLI, Cursor or Claude Desktop",
+    "uninstall": "undo that set-up",
     "eval": "measure grep against vectors, on public data or your own",
     "serve": "serve a web page, an HTTP API and OpenAI-compatible personas",
     "memory": "keep and recall an agent's notes and conversations",
@@ -89,7 +91,7 @@ def _dispatch(argv: list[str]) -> int:
         prog="greplore",
         usage="greplore COMMAND [options]",
         description="Ranked, cited passages from a folder, with no index to manage and no model.",
-        epilog="commands:\n" + "\n".join(f"  {n:<9}{about}" for n, about in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {n:<11}{about}" for n, about in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"greplore {__version__}")

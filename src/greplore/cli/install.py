@@ -1,0 +1,151 @@
+"""Set an agent client up with the MCP server and the skill, and on request the hook and memory.
+
+Running it again replaces the earlier set-up. Every other setting is kept.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from greplore.cli.mcp import is_home_or_top, names_a_corpus
+from greplore.cli.options import (
+    add_collection_argument,
+    add_corpus_arguments,
+    add_semantic_arguments,
+    corpus_from,
+)
+from greplore.cli.output import note, printable
+from greplore.errors import InputError
+from greplore.integrations.clients import CLIENT_NAMES, find_client
+from greplore.integrations.install import ClientHook, Installation, Plan
+
+
+def add_client_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("client", metavar="CLIENT", help=", ".join(CLIENT_NAMES))
+    add("--project", action="store_true", help="the current folder's settings, not the user's")
+    add("--dry-run", action="store_true", help="show the changes, and make none")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_client_arguments(parser)
+    add_corpus_arguments(parser)
+    add_collection_argument(parser, "serve only this folder")
+    add = parser.add_argument
+    add("--hook", action="store_true", help="send the agent back to mend its false quotations")
+    add(
+        "--memory",
+        nargs="?",
+        const="",
+        metavar="FOLDER",
+        help="add the memory tools, which write to this folder (default: $GREPLORE_MEMORY, then "
+        "one in the user's data folder)",
+    )
+    add("--approve", action="store_true", help="let the client call the tools without asking")
+    add_semantic_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    plan = plan_for(args)
+    corpus_arguments = _corpus_arguments(args)
+    memory = _memory_folder(args)
+    hooks = _hooks(args, corpus_arguments, memory)
+    plan.install(
+        Installation(
+            corpus_arguments=corpus_arguments,
+            server_arguments=_server_arguments(args, memory),
+            hooks=hooks,
+            is_approved=args.approve,
+        )
+    )
+    if carry_out(plan, args, f"{plan.client.title} is already set up this way."):
+        if memory:
+            print(printable(f"Memories are kept in {memory}"))
+        for step in (*plan.client.steps, *(plan.client.hook_steps if hooks else ())):
+            print(f"Next: {step}")
+    return 0
+
+
+def plan_for(args: argparse.Namespace) -> Plan:
+    return Plan(find_client(args.client, Path.cwd() if args.project else None))
+
+
+def carry_out(plan: Plan, args: argparse.Namespace, if_unchanged: str) -> bool:
+    """Make the changes or only show them, and say whether any was made."""
+    changed = plan.changed_files
+    if not args.dry_run:
+        plan.apply(private=not args.project)
+    for file in changed:
+        verb = "Removed" if not file.text else "Changed" if file.old_text else "Wrote"
+        print(printable(file.diff() if args.dry_run else f"{verb} {file.path}"))
+    if not changed:
+        print(if_unchanged)
+    for message in plan.notes:
+        note(message)
+    if changed and args.dry_run:
+        note("This was a dry run, so nothing was changed.")
+    return bool(changed) and not args.dry_run
+
+
+def _hooks(
+    args: argparse.Namespace, corpus_arguments: list[str], memory: str | None
+) -> list[ClientHook]:
+    """The commands that the client is to run by itself."""
+    hooks = []
+    if args.hook:
+        hooks.append(ClientHook("turn end", "checking quotations", ["hook", *corpus_arguments]))
+    return hooks
+
+
+def _corpus_arguments(args: argparse.Namespace) -> list[str]:
+    """The arguments that name the files, with full paths. Raises if the files are not there."""
+    if not names_a_corpus(args) and is_home_or_top("."):
+        raise InputError(
+            "No PATH was given, and the current folder is your home or the top of a disk. "
+            "Name the folder that the agent should search."
+        )
+    corpus = corpus_from(args, semantic=False, embedder=None, reranker=None)
+    if args.collection:
+        corpus._view().in_collection(args.collection)
+    roots = [root.partition("=") for root in args.root or ()]
+    words = [f"--root={name}={_absolute(path)}" for name, _, path in roots]
+    words = words or [_absolute(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
+    names = ("collection", "hidden", "no_ignore", "include", "extractor", "no_cache", "base_url")
+    words += _flags(args, *names, "refresh")
+    if not all(word.isprintable() for word in words):
+        raise InputError("A path or an option holds a control character, or is not UTF-8.")
+    return words
+
+
+def _server_arguments(args: argparse.Namespace, memory: str | None) -> list[str]:
+    for name in ("embedder", "reranker"):
+        if (model := getattr(args, name)) and os.path.isdir(model):
+            setattr(args, name, _absolute(model))
+    return _flags(args, "semantic", "embedder", "reranker") + (
+        [f"--memory={memory}"] if memory else []
+    )
+
+
+def _memory_folder(args: argparse.Namespace) -> str | None:
+    if args.memory is None:
+        return None
+    if folder := args.memory or os.environ.get("GREPLORE_MEMORY"):
+        return _absolute(folder)
+    from platformdirs import user_data_path
+
+    return str(user_data_path("greplore", appauthor=False) / "memory")
+
+
+def _flags(args: argparse.Namespace, *names: str) -> list[str]:
+    """Those of the named options that were given, written out again."""
+    words = []
+    for name in names:
+        flag, given = f"--{name.replace('_', '-')}", getattr(args, name)
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words.append(flag if value is True else f"{flag}={value}")
+    return words
+
+
+def _absolute(path: str) -> str:
+    return path if "://" in path else os.path.abspath(os.path.expanduser(path))
