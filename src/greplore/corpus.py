@@ -115,9 +115,11 @@ class Corpus:
 
             check_retrieval(retrieval, semantic=False)
 
+        doubts: set[str] = set()
+
         def run(everything: View) -> SearchResult:
             view = everything.in_collection(collection).with_roles("source", "companion")
-            view = filtered(view, glob=glob, since=since, until=until, where=where)
+            view = filtered(view, glob=glob, since=since, until=until, where=where, warn=doubts.add)
             glossary = Glossary.of(everything, collection) if request.is_ranked else None
             engine: Callable[..., SearchResult] = search
             if self._second_opinion:
@@ -129,7 +131,7 @@ class Corpus:
             return engine(view, request, deadline, glossary)
 
         result = self._with_view(run, deadline)
-        if notices := self._notices():
+        if notices := [*sorted(doubts), *self._notices()]:
             result = replace(result, warnings=[*result.warnings, *notices])
         if self._base_url:
             linked = [replace(p, url=self._url_of(p.path, p.page)) for p in result.passages]
@@ -137,14 +139,30 @@ class Corpus:
         return result
 
     def read(
-        self, path: str, *, start_line: int = 1, end_line: int | None = None, markup: bool = False
+        self,
+        path: str,
+        *,
+        start_line: int = 1,
+        end_line: int | None = None,
+        markup: bool = False,
+        section: str | None = None,
     ) -> "Lines":
-        """A file's lines as citations count them. `markup` gives HTML and JSON as written."""
+        """A file's lines as citations count them.
+
+        Args:
+            path: The file, as passages name it.
+            start_line: The first line, from 1. With `section`, it picks one of several so named.
+            end_line: The last line. By default, the file's last.
+            markup: Give HTML and JSON as they are written.
+            section: Read this whole section or definition, such as "Install" or "Session.send".
+        """
         from greplore.backend.reading import read_lines
 
         path = posixpath.normpath(path.replace(os.sep, "/"))
         lines = self._with_view(
-            lambda view: read_lines(view.document(path), start_line, end_line, markup=markup)
+            lambda view: read_lines(
+                view.document(path), start_line, end_line, markup=markup, section=section
+            )
         )
         return replace(lines, url=self._url_of(path, lines.page))
 

@@ -165,6 +165,8 @@ class Examiner:
             end_line=lines.line_at(lines.offset + max(len(text) - 1, 0)),
             page=document.page_at(lines.offset),
             section=document.section_at(lines.offset),
+            title=document.title,
+            fields=document.fields_at(lines.offset),
             text=text,
             score=0.0,
             origin="source",

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
+from greplore.backend.dates import date_span, stated_date
 from greplore.errors import InputError
 from greplore.index.document import Document
 from greplore.index.view import View
@@ -15,11 +16,11 @@ from greplore.text.globs import compile_globs
 When = str | date | datetime
 Where = str | Sequence[str] | Mapping[str, object]
 
-_CONDITION = r"(?s)\s*([^=<>!]+?)\s*(>=|<=|!=|==|=|>|<)(?![<>=])\s*(.*?)\s*"
+_SIGN = r"(>=|<=|!=|==|=|>|<)"
 _ORDERS = {"=": (0,), "==": (0,), "!=": (0,), ">": (1,), ">=": (0, 1), "<": (-1,), "<=": (-1, 0)}
-_DATE_FIELDS = ("date", "published", "created", "updated")
-_DATE = r"(\d{4})(?:[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月)?|年)?"
-_WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y-%m-%d %H:%M:%S %z")
+# People list these with commas as often as with brackets.
+_LIST_FIELDS = frozenset({"tags", "tag", "categories", "keywords", "aliases", "topics", "labels"})
+_MAX_WHERE_CHARS = 10_000
 _AGO_UNITS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
 
 
@@ -30,7 +31,9 @@ def filtered(
     since: When | None = None,
     until: When | None = None,
     where: Where | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> View:
+    """The files that pass every filter. `warn` is told of dates that could not be read."""
     if glob:
         globs = (glob,) if isinstance(glob, str) else tuple(glob)
         named = view
@@ -41,7 +44,10 @@ def filtered(
     if since or until:
         first = bound(since, is_end=False).timestamp() if since else float("-inf")
         last = bound(until, is_end=True).timestamp() if until else float("inf")
-        view = view.where(lambda document: first <= date_of(document) <= last)
+        unread: dict[str, str] = {}
+        view = view.where(lambda document: first <= _date_of(document, unread) <= last)
+        if unread and warn:
+            warn(_unread_dates_warning(unread))
     return view
 
 
@@ -62,13 +68,21 @@ def _expand_braces(glob: str) -> list[str]:
     return globs
 
 
-def date_of(document: Document) -> float:
-    """A timestamp: from its front matter, else its last change."""
-    fields = {name.lower(): value for name, value in document.fields.items()}
-    for name in _DATE_FIELDS:
-        if isinstance(value := fields.get(name), str) and (span := _span(value)):
-            return span[0].timestamp()
-    return document.entry.modified
+def _date_of(document: Document, unread: dict[str, str]) -> float:
+    """A timestamp: from its front matter, else its last change. Bad dates go into `unread`."""
+    stated, text = stated_date(document.fields)
+    if text:
+        unread[document.path] = text
+    return document.entry.modified if stated is None else stated
+
+
+def _unread_dates_warning(unread: dict[str, str]) -> str:
+    path, text = min(unread.items())
+    more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
+    return (
+        f'"{path}"{more}: the date "{text[:80]}" cannot be read, or can be read in two ways, so '
+        "the file's last change was used. Write it as 2026-03-01."
+    )
 
 
 def bound(when: When, *, is_end: bool) -> datetime:
@@ -76,50 +90,32 @@ def bound(when: When, *, is_end: bool) -> datetime:
     text = when.isoformat() if isinstance(when, date) else str(when).strip()
     if ago := re.fullmatch(r"(\d{1,3}) ?([hdwmy])", text):
         return datetime.now().astimezone() - timedelta(days=int(ago[1]) * _AGO_UNITS[ago[2]])
-    if span := _span(text):
+    if span := date_span(text):
         return span[is_end]
     raise InputError(
         f'"{when}" is not a date. Write it as 2026-03-01, 2026-03, or 7d for a week ago.'
     )
 
 
-def _span(text: str) -> tuple[datetime, datetime] | None:
-    text = text.strip()
-    try:
-        if parts := re.fullmatch(_DATE, text):
-            year, month, day = (int(part) if part else None for part in parts.groups())
-            assert year is not None
-            first = date(year, 1 if month is None else month, 1 if day is None else day)
-            after = (first + timedelta(days=31)).replace(day=1) if month else date(year + 1, 1, 1)
-            last = first if day else after - timedelta(days=1)
-            span = datetime.combine(first, time.min), datetime.combine(last, time.max)
-            return span[0].astimezone(), span[1].astimezone()
-        moment = datetime.fromisoformat(text).astimezone()
-        return moment, moment
-    except (ValueError, OverflowError, OSError):
-        pass
-    for form in _WRITTEN_DATES:
-        try:
-            moment = datetime.strptime(text, form).astimezone()
-        except (ValueError, OverflowError, OSError):
-            continue
-        return moment, moment if "%H" in form else moment + timedelta(days=1, microseconds=-1)
-    return None
-
-
 def _conditions(where: Where) -> list[Callable[[Fields], bool]]:
     if isinstance(where, Mapping):
         choices = {n: v if isinstance(v, list | tuple | set) else [v] for n, v in where.items()}
         return [_condition(name, "=", [*map(str, each)]) for name, each in choices.items()]
+    texts = [where] if isinstance(where, str) else where
+    if sum(map(len, texts)) > _MAX_WHERE_CHARS:
+        raise InputError(f"The conditions have over {_MAX_WHERE_CHARS:,} characters. Use fewer.")
     if isinstance(where, str):
-        where = re.split(r"(?:,\s*|\s+(?:and|AND)\s+)(?=[\w.-]+\s*[=<>!])", where)
+        texts = re.split(r"(?:,\s*+|(?<!\s)\s++(?:and|AND)\s++)(?=[\w.-]++\s*+[=<>!])", where)
     tests = []
-    for text in where:
-        if not (parts := re.fullmatch(_CONDITION, text)):
+    for text in texts:
+        parts = re.match(rf"([^=<>!]++){_SIGN}(?![<>=])", text)
+        if not parts or not parts[1].strip():
             raise InputError(
-                f'Cannot read the condition "{text}". Write it as category=chairs or rating>=4.'
+                f'Cannot read the condition "{text.strip()[:200]}". '
+                "Write it as category=chairs or rating>=4."
             )
-        tests.append(_condition(parts[1], parts[2], [parts[3].strip("\"'")]))
+        wanted = text[parts.end() :].strip().strip("\"'")
+        tests.append(_condition(parts[1].strip(), parts[2], [wanted]))
     return tests
 
 
@@ -129,6 +125,11 @@ def _condition(name: str, sign: str, choices: list[str]) -> Callable[[Fields], b
     def test(fields: Fields) -> bool:
         found = [value for key, value in fields.items() if key.lower() == name.lower()]
         values = [v for each in found for v in ([each] if isinstance(each, str) else each)]
+        if name.lower() in _LIST_FIELDS:
+            values += [part for each in found if isinstance(each, str) for part in each.split(",")]
+            values += [
+                tag for v in values if v.lstrip().startswith("#") for tag in v.split("#")[1:]
+            ]
         holds = any(_order(value, wanted) in accepted for value in values for wanted in choices)
         return holds != (sign == "!=")
 
@@ -141,7 +142,7 @@ def _order(value: str, wanted: str) -> int | None:
     numbers = _number(value), _number(wanted)
     if numbers[0] is not None and numbers[1] is not None:
         return (numbers[0] > numbers[1]) - (numbers[0] < numbers[1])
-    spans = [_span(text) if any(map(str.isdigit, text)) else None for text in (value, wanted)]
+    spans = date_span(value), date_span(wanted)
     if spans[0] and spans[1]:  # every day of a month equals that month
         return (spans[0][0] > spans[1][1]) - (spans[0][0] < spans[1][0])
     if any(spans) or numbers != (None, None):
@@ -151,5 +152,7 @@ def _order(value: str, wanted: str) -> int | None:
 
 
 def _number(text: str) -> float | None:
-    is_number = re.fullmatch(r"\s*[-+]?(?=\.?\d)(\d{1,15}|\d{1,3}(,\d{3}){1,4})?(\.\d+)?\s*", text)
+    is_number = re.fullmatch(
+        r"[-+]?(?=\.?\d)(\d{1,15}|\d{1,3}(,\d{3}){1,4})?(\.\d+)?", text.strip()
+    )
     return float(text.replace(",", "")) if is_number else None

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("citation", metavar="FILE[:START-END]", help="as search cites it: a.pdf:12 or a.pdf:12-14")
     add_corpus_arguments(parser)
     add("-n", "--line-numbers", action="store_true", help="put its number before each line")
+    add("--section", metavar="NAME", help="a whole section or definition: Install, Session.send")
     add("--markup", action="store_true", help="show HTML and JSON as they are written")
     add_json_argument(parser)
 
@@ -26,7 +27,9 @@ def run(args: argparse.Namespace) -> int:
     path, start, end = _parse(args.citation)
     if not args.path and not args.root and _stands_alone(path):
         args.path, path = path, os.path.basename(path.partition("::")[0])
-    lines = corpus_from(args).read(path, start_line=start, end_line=end, markup=args.markup)
+    lines = corpus_from(args).read(
+        path, start_line=start, end_line=end, markup=args.markup, section=args.section
+    )
     if args.json:
         print_json(asdict(lines))
         return 0

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from greplore.sources.store import Skip
+from greplore.structure.front_matter import Fields
 
 
 def cite(path: str, start_line: int, end_line: int) -> str:
@@ -28,6 +29,8 @@ class Passage:
     url: str | None = None
     stale: bool = False  # a companion that was written before its source's last edit
     via: str | None = None  # the citation of the companion's entry that led here
+    title: str | None = None  # of its file
+    fields: Fields = field(default_factory=dict, hash=False)  # its file's front matter
 
     @property
     def citation(self) -> str:

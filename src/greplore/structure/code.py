@@ -109,7 +109,8 @@ class _Walk:
                 is_local = holder.kind in _CALLABLE
             is_wrapper = node.type in _WRAPPERS
             is_one_line = self._text.find("\n", node.start_byte, node.end_byte) < 0
-            if is_one_line and not is_wrapper and (is_local or not node.type.endswith("_list")):
+            is_in_class = holder and holder.kind in ("class", "extension", "module")
+            if is_one_line and not is_wrapper and (is_local or not is_in_class):
                 continue
             # After a syntax error, a function may have swallowed those that follow it.
             is_closed = holder and holder.kind in ("function", "method") and not self._grammar.nests

@@ -112,12 +112,12 @@ def search_files(
 
 
 def outline(corpus: Corpus, call: Call, path: str, offset: int = 0) -> ToolReply:
-    """A file's headings or chapters, with their lines."""
+    """A file's headings or definitions, with their lines."""
     check_range("offset", offset, 0, MAX_COUNT)
 
     def run(view: View) -> ToolReply:
         document = open_file(view, path)
-        body, headings = document.body, document.headings()
+        body, headings = document.body, document.sections()
         page = ReplyBuilder(call)
         note_omissions(page, view, document)
         pages = f", {counted(len(document.page_starts), 'page')}" if document.page_starts else ""
@@ -135,7 +135,10 @@ def outline(corpus: Corpus, call: Call, path: str, offset: int = 0) -> ToolReply
             for heading in headings[offset:]:
                 line = body.read(heading.offset, heading.offset).line
                 indent = "  " * levels.index(heading.level)
-                rows.append(f"{line}: {indent}{one_line(heading.title)}")
+                rows.append(f"{line}: {indent}{one_line(heading.label)}")
+                if heading.kind != "heading":
+                    last = body.read(heading.end - 1, heading.end - 1).line
+                    rows[-1] += f" (to {last})" * (last > line)
                 if (room := room - len(rows[-1])) < 0:
                     break
         return page.add_rows(rows, "heading", len(headings), offset)

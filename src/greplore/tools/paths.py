@@ -97,6 +97,8 @@ def passage_at(document: Document, text: str, offset: int, lines: tuple[int, int
         end_line=lines[1],
         page=document.page_at(offset),
         section=document.section_at(offset),
+        title=document.title,
+        fields=document.fields_at(offset),
         text=text,
         score=0.0,
         origin="companion" if document.role == "companion" else "source",

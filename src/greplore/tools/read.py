@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from greplore.backend import Document, PagedText
+from greplore.backend.reading import section_lines
 from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.text.lines import split_lines
@@ -29,6 +30,7 @@ def read_file_lines(
     offset: Annotated[int, "-N: the last N lines"] = 0,
     includeLineNumbers: bool = True,
     startColumn: int = 0,
+    section: Annotated[str, "A heading or definition to read whole"] = "",
 ) -> ToolReply:
     """Read lines of a file, from 1, inclusive."""
     if startLine < 0 or startColumn < 0 or endLine < -1:
@@ -38,7 +40,9 @@ def read_file_lines(
         total = document.body.line_count
         if not total:
             return ToolReply(f"{one_line(document.path)} is empty. Try another file.")
-        if offset < 0:
+        if section:
+            first, last = section_lines(document, section, startLine)
+        elif offset < 0:
             first, last = max(1, total + offset + 1), total
         else:
             first, last = max(startLine, 1) + offset, endLine if endLine > 0 else total
@@ -108,6 +112,7 @@ def _read(
         endLine=last if last < body.line_count else None,
         startColumn=next_column or None,
         offset=None,
+        section=None,
     )
 
 

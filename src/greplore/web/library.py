@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Query
 
 from greplore.backend import Document
-from greplore.backend.reading import Lines
+from greplore.backend.reading import Lines, section_lines
 from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.sources.store import Role
@@ -58,8 +58,12 @@ def read(
     end_line: Line = None,
     offset: Offset = None,
     end_offset: Offset = None,
+    section: Annotated[str | None, Query(max_length=1_000)] = None,
 ) -> Json:
-    """Lines as citations count them. An offset, in characters, takes the place of its line."""
+    """Lines as citations count them, or the whole section or definition that `section` names.
+
+    An offset, in characters, takes the place of its line.
+    """
 
     def cut(document: Document) -> FilePart:
         body, first = document.body, start_line or 1
@@ -67,8 +71,9 @@ def read(
             raise InputError(f"end_line is {end_line}, before start_line. Swap them.")
         if first > max(body.line_count, 1):
             raise InputError(f'"{path}" ends at line {body.line_count}, before line {first}.')
+        first, last = section_lines(document, section, first) if section else (first, end_line)
         start = body.line_offset(first) if offset is None else offset
-        end = body.line_offset(end_line + 1) if end_line else body.length
+        end = body.line_offset(last + 1) if last else body.length
         return _part(document, start, min(end if end_offset is None else end_offset, body.length))
 
     part = _with_document(service.corpus, path, cut)
