@@ -2,7 +2,9 @@ import pytest
 from support import cases
 
 
-@pytest.mark.parametrize("case", cases("quotes"))
+@pytest.mark.parametrize(
+    "case", [*cases("quotes"), *cases("meaning_quotes"), *cases("markup_quotes")]
+)
 def test_case(make_corpus, case):
     quotes = make_corpus(case["files"]).verify(case["answer"]).quotes
     assert len(quotes) == len(case["expect"])

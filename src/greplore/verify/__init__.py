@@ -1,6 +1,7 @@
-"""Find the quotations in an answer, and check each against the sources."""
+"""Check an answer's quotations, citations, code and figures against the sources."""
 
-from greplore.verify.check import check_answer, check_in_document, check_quotations, is_quoted_from
+from greplore.verify.answer import check_answer, check_quotations
+from greplore.verify.check import check_in_document, is_quoted_from
 from greplore.verify.citations import Citation, resolve_path
 from greplore.verify.quotations import Quotation, find_citations, find_quotations
 from greplore.verify.result import Claim, Quote, Verification

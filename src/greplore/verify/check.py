@@ -1,21 +1,22 @@
 """Give each quotation its status, by looking where it is cited, then nearby, then everywhere."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from greplore.backend import Document, View
-from greplore.deadline import Deadline
+from greplore.backend import View
+from greplore.structure.reading import as_read
+from greplore.structure.syntax import is_prose, syntax_of
 from greplore.text.lines import with_lf
-from greplore.verify.citations import Citation, files_named, resolve_path
+from greplore.verify.citations import Citation
+from greplore.verify.context import faithful_range, negation_before
 from greplore.verify.edges import CONTEXT_CHARS
+from greplore.verify.layout import LAYOUT_CHARS, struck_range
 from greplore.verify.places import Place, Places, place_around
-from greplore.verify.quotations import Quotation, find_quotations
-from greplore.verify.result import VERIFIED, Quote, Status, Verification, skip_warning
-from greplore.verify.roots import NOT_A_SOURCE, generated_roots
+from greplore.verify.quotations import Quotation
+from greplore.verify.result import VERIFIED, Quote, Status
+from greplore.verify.sources import OUT_OF_TIME, Sources
 from greplore.verify.wording import Found, Wording
 
 # Only a quotation made of very common words has more text to be compared with.
@@ -26,9 +27,12 @@ _BETTER_COPY_CHARS = 200_000
 _MAX_CITED_CHARS = 20_000
 _UNSPACED = "[\u2e80-\u9fff\uf900-\uffef\U00020000-\U0003ffff“”‘’]"
 _RANKS = {"exact": 0, "normalized": 1, "elided": 2, "near": 3}
+_UNCHECKED = Quote(text="", status="unchecked", verified=False, reason=OUT_OF_TIME)
 
 
 class _Hit(NamedTuple):
+    """A quotation's words in one excerpt of a file."""
+
     place: Place
     found: Found
 
@@ -39,76 +43,33 @@ class _Hit(NamedTuple):
         return excerpt.line_at(first), excerpt.line_at(last)
 
 
-def check_answer(
-    view: View,
-    answer: str,
-    *,
-    collection: str | None = None,
-    cited_only: bool = False,
-    exclude: Iterable[str | os.PathLike[str]] = (),
-    strict: bool = False,
-    fix: bool = False,
-    deadline: Deadline | None = None,
-) -> Verification:
-    """`exclude` names files on this machine that are no source, such as the answer's own."""
-    quotations = [q for q in find_quotations(answer) if q.citations or not cited_only]
-    result = check_quotations(
-        view, quotations, collection=collection, answer=answer, exclude=exclude
-    )
-    return replace(result, strict=strict)
-
-
-def check_quotations(
-    view: View,
-    quotations: Sequence[Quotation],
-    *,
-    collection: str | None = None,
-    answer: str = "",
-    exclude: Iterable[str | os.PathLike[str]] = (),
-) -> Verification:
-    excluded = [path for file in exclude for path in _paths_of(view, file)]
-    if generated := tuple(generated_roots(view)):
-        excluded += [path for path in view.paths if path.startswith(generated)]
-    sources = view.with_roles("source").without(excluded)
-    scope = view.in_collection(collection).with_roles("source").without(excluded)
-    checker = _Checker(view, sources, scope, collection, answer)
-    quotes = [checker.check(quotation) for quotation in quotations]
-    warnings = [*scope.warnings, *checker.warnings]
-    complete = not warnings
-    if generated:
-        warnings.append(NOT_A_SOURCE)
-    if scope.skipped and any(quote.status == "absent" for quote in quotes):
-        warnings.append(skip_warning(list(scope.skipped)))
-    return Verification(
-        quotes=quotes,
-        files_searched=len(scope),
-        skipped=list(scope.skipped),
-        complete=complete,
-        warnings=warnings,
-    )
-
-
 def check_in_document(view: View, path: str, text: str) -> Quote:
     """Check one quotation, given without its marks, against one file."""
     only = view.within([view.document(path).path])
-    return _Checker(only, only, only, None, "").check(Quotation(text, 0, len(text)))
+    sources = Sources(only)
+    sources.evidence = sources.scope = only  # whatever its role
+    return QuoteChecker(sources).check(Quotation(text, 0, len(text)))
 
 
-def is_quoted_from(text: str, source: str) -> bool:
-    """Whether a quotation, given without its marks, would verify against a string."""
-    return any(found.status in VERIFIED for found in Wording(text).find(source))
+def is_quoted_from(text: str, source: str, path: str = "") -> bool:
+    """Whether a quotation, given without its marks, would verify against a string.
+
+    `path` names the file that the string is from, whose markup is then seen through.
+    """
+    wording = Wording(text)
+    return any(
+        found.status in VERIFIED and wording.with_layout(found, source, path).status in VERIFIED
+        for found in wording.find(source, path)
+    )
 
 
-class _Checker:
-    def __init__(
-        self, everything: View, sources: View, scope: View, collection: str | None, answer: str
-    ) -> None:
-        self._everything, self._sources, self._scope = everything, sources, scope
-        self._collection = collection
-        self._answer = with_lf(answer).strip("\ufeff \t\n")
-        self._counts: dict[str, bool] = {}
+class QuoteChecker:
+    """Gives quotations their verdicts, and remembers them."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._scope = sources.scope
         self._verdicts: dict[tuple[str, str | None], Quote] = {}
-        self.warnings: list[str] = []
 
     def check(self, quotation: Quotation) -> Quote:
         cited = " ".join(map(str, quotation.citations)) or None
@@ -119,8 +80,10 @@ class _Checker:
         return replace(self._verdicts[key], text=quotation.text, cited=cited, span=span)
 
     def _judge(self, wording: Wording, citations: Sequence[Citation]) -> Quote:
-        flawed: list[_Hit] = []  # its parts are there, but a gap is not honest
-        cited = [(c, path) for c in citations for path in self._files_of(c) if path in self._scope]
+        if self._sources.deadline.passed():
+            return _UNCHECKED
+        flawed: list[_Hit] = []  # its words are there, but quoting them so changes the meaning
+        cited = [(c, path) for c in citations if (path := self._sources.file_of(c))]
         for citation, path in cited:
             places = self._cited_places(wording, citation, path)
             if hit := self._best(wording, places, flawed, _overlapping(citation)):
@@ -129,38 +92,38 @@ class _Checker:
         in_scope = Places(self._scope, wording)
         views = [self._scope.within([path]) for _, path in cited]
         searches = [*(Places(view, wording) for view in views), in_scope]
-        if len(self._scope) < len(self._sources):
-            searches.append(Places(self._sources, wording))
+        if len(self._scope) < len(self._sources.evidence):
+            searches.append(Places(self._sources.evidence, wording))
         for search in searches:
             is_ours = search is in_scope or search is not searches[-1]
             if hit := self._best(wording, search.holding_all(), flawed if is_ours else []):
                 return self._real(hit, citations)
+            if self._sources.deadline.passed():
+                return _UNCHECKED
+        if not flawed:
+            alike = [
+                p for c, path in cited for p in self._cited_places(wording, c, path, near=True)
+            ]
+            alike += in_scope.most_alike()
+            # The index spells a few words otherwise than a quotation may, such as _any_thing.
+            if hit := self._best(wording, alike, flawed):
+                return self._real(hit, citations)
         if flawed:
             return _quote(flawed[0], "near", flawed[0].found.fault)
-
-        alike = [p for c, path in cited for p in self._cited_places(wording, c, path, near=True)]
-        alike += in_scope.most_alike()
-        # The index spells a few words otherwise than a quotation may, such as _any_thing.
-        if hit := self._best(wording, alike, flawed):
-            return self._real(hit, citations)
-        return self._nearest(wording, [place for place in alike if self._is_source(place.document)])
+        if self._sources.deadline.passed():
+            return _UNCHECKED
+        return self._nearest(wording, [p for p in alike if self._sources.is_source(p.document)])
 
     def _real(self, hit: _Hit, citations: Sequence[Citation]) -> Quote:
         path = hit.place.document.path
         if path not in self._scope:
-            return _quote(hit, "misattributed", f'It is not in "{self._collection}".')
+            return _quote(hit, "misattributed", f'It is not in "{self._sources.collection}".')
         if not citations or any(
-            path in self._files_of(c) and _overlapping(c)(hit) for c in citations
+            path == self._sources.file_of(c) and _overlapping(c)(hit) for c in citations
         ):
             return _quote(hit, hit.found.status)
         reason = f"It is not at {' or '.join(map(str, citations))}."
-        named = resolve_path(self._everything, citations[0].path)
-        if len(named) != 1:
-            problem = "names several files" if named else "is not a file of the corpus"
-            reason = f'"{citations[0].path}" {problem}.'
-        elif named[0] not in self._sources:
-            reason = f'"{named[0]}" is not a source.'
-        return _quote(hit, "misattributed", reason)
+        return _quote(hit, "misattributed", self._sources.path_fault(citations[0]) or reason)
 
     def _nearest(self, wording: Wording, places: list[Place]) -> Quote:
         from greplore.verify.closest import MAX_ALIGNED_CHARS, closest_in
@@ -168,19 +131,21 @@ class _Checker:
         reason = "Nothing like it is in the sources."
         if len(wording.text) > MAX_ALIGNED_CHARS:
             places, reason = [], "It is not in the sources, and too long to seek a near wording."
-        alike = [(like, p) for p in places if (like := closest_in(p.excerpt.text, wording))]
+        alike = []
+        for place in places:
+            text = place.excerpt.text
+            reading = as_read(text, place.document.path)
+            if like := closest_in(reading.text if reading else text, wording):
+                span = faithful_range(reading.text if reading else text, like.start, like.end)
+                start, end = reading.span(*span) if reading else span
+                # Struck-out words are shown with their marks.
+                low, high = struck_range(text, [(start, end)]) or (start, end)
+                found = Found(min(start, low), max(end, high), "near")
+                alike.append((like.score, _Hit(place, found)))
         if not alike:
             return Quote(text="", status="absent", verified=False, reason=reason)
-        like, place = max(alike, key=lambda pair: pair[0].score)
-        hit = _Hit(place, Found(like.start, like.end, "near"))
+        _, hit = max(alike, key=lambda pair: pair[0])
         return _quote(hit, "near", "The wording differs from the source's.")
-
-    def _files_of(self, citation: Citation) -> list[str]:
-        """A path that could name several files cites none."""
-        paths = resolve_path(self._everything, citation.path)
-        if len(paths) > 1:
-            paths = [path for path in paths if path in self._scope]
-        return paths if len(paths) == 1 else []
 
     def _cited_places(
         self, wording: Wording, citation: Citation, path: str, *, near: bool = False
@@ -204,38 +169,55 @@ class _Checker:
         """The first of the most faithful occurrences."""
         best, room = None, MAX_COMPARED_CHARS
         for place in places:
-            if room < 0:
-                if best is None:
-                    self.warnings.append(
-                        f'The words of "{wording.text[:60]}" stand together too often to compare'
-                        " every place. Cite the place, or name a collection."
-                    )
+            if room < 0 or wording.is_spent or self._sources.deadline.passed():
                 break
             text = place.excerpt.text
             room -= len(text)
             if best and wording.text not in with_lf(text):
                 continue
-            for found in wording.find(text):
+            for found in wording.find(text, place.document.path):
                 hit = _Hit(place, found)
-                if _is_cut(hit) or not self._is_source(place.document) or not accept(hit):
+                if _is_cut(hit) or not self._sources.is_source(place.document) or not accept(hit):
                     continue
-                if found.status == "exact":
+                if best and _RANKS[found.status] >= _RANKS[best.found.status]:
+                    continue
+                if found.status != "near":
+                    hit = _with_layout(hit, wording)
+                if hit.found.status == "exact":
                     return hit
-                if found.status == "near":
-                    flawed.append(hit)
-                elif best is None or _RANKS[found.status] < _RANKS[best.found.status]:
+                if hit.found.status != "near":
                     best, room = hit, min(room, _BETTER_COPY_CHARS)
+                elif not flawed:
+                    flawed.append(hit)
+        else:
+            if not wording.is_spent:
+                return best
+        if best is None and not self._sources.deadline.cut_work_short:
+            self._sources.warnings.append(
+                f'The words of "{wording.text[:60]}" stand together too often to compare'
+                " every place. Cite the place, or name a collection."
+            )
         return best
 
-    def _is_source(self, document: Document) -> bool:
-        """A saved copy of the answer is none."""
-        if document.path not in self._counts:
-            is_answer = (
-                len(self._answer) <= document.body.length <= 2 * len(self._answer) + 8
-                and with_lf(document.body.text()).strip(" \t\n") == self._answer
-            )
-            self._counts[document.path] = not is_answer
-        return self._counts[document.path]
+
+def _with_layout(hit: _Hit, wording: Wording) -> _Hit:
+    """The hit again, judged in a wider excerpt for what strikes it out or lies across it."""
+    (document, excerpt), found = hit
+    start, end = excerpt.offset + found.start, excerpt.offset + found.end
+    wide = document.body.read(start - LAYOUT_CHARS, end + LAYOUT_CHARS)
+    shift = excerpt.offset - wide.offset
+
+    def is_heading(at: int) -> bool:
+        at += wide.offset
+        return (
+            is_prose(syntax_of(document.path))
+            and document.section_range(at)[0] == at
+            and any(heading.offset == at for heading in document.headings())
+        )
+
+    found = found.moved(lambda low, high: (low + shift, high + shift))
+    found = wording.with_layout(found, wide.text, document.path, is_heading)
+    return _Hit(Place(document, wide), found)
 
 
 def _overlapping(citation: Citation) -> Callable[[_Hit], bool]:
@@ -250,17 +232,15 @@ def _is_cut(hit: _Hit) -> bool:
     )
 
 
-def _paths_of(view: View, file: str | os.PathLike[str]) -> Iterator[str]:
-    for path in files_named(view, os.path.basename(file)):
-        with suppress(OSError):
-            if os.path.samefile(view.document(path).location or "", file):
-                yield path
-
-
 def _quote(hit: _Hit, status: Status, reason: str | None = None) -> Quote:
     (document, excerpt), found = hit
     start, end = excerpt.offset + found.start, excerpt.offset + found.end
-    real = _on_one_line(excerpt.text[found.start : found.end])
+    real = on_one_line(excerpt.text[found.start : found.end])
+    is_real = status in VERIFIED or status == "misattributed"
+    # What is offered for quoting has no markup in it.
+    closest = real
+    if not is_real and (reading := as_read(excerpt.text[found.start : found.end], document.path)):
+        closest = on_one_line(reading.text) or real
     return Quote(
         text="",
         status=status,
@@ -269,15 +249,18 @@ def _quote(hit: _Hit, status: Status, reason: str | None = None) -> Quote:
         start_line=hit.lines[0],
         end_line=hit.lines[1],
         section=document.section_at(start),
-        closest=None if status in VERIFIED else real,
+        closest=None if status in VERIFIED else closest,
         page=document.page_at(start),
         reason=reason,
         source_span=(start, end),
         source_text=real,
+        left_out=tuple(on_one_line(words).strip(" ,;:，；：、") for words in found.left_out),
+        after_negation=negation_before(excerpt.text, found.start) if is_real else None,
+        ocr=document.is_ocr(start, end),
     )
 
 
-def _on_one_line(text: str) -> str:
+def on_one_line(text: str) -> str:
     """Lines of Chinese or Japanese join with no space."""
     text = re.sub(r"[^\S\n]*+\n[\s>]*+", "\n", with_lf(text))
     return " ".join(re.sub(f"(?<={_UNSPACED})\n(?={_UNSPACED})", "", text).split())

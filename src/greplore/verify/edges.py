@@ -21,6 +21,7 @@ _INSIDE = re.compile(
     | {_NEGATING}-\|\w | \w\|-(?:less|free)\b | {_TENS}(?:\|-|-\|)\w
     """
 )
+_HANGUL_PAIR = re.compile("[\uac00-\ud7a3\u1100-\u11ff]{2}")
 _MINUS = re.compile(r"(?<![\w\-–)%])[-–](?:[$€£¥]?\||\|[$€£¥])\.?\d")
 
 
@@ -30,6 +31,11 @@ def is_inside_word(text: str, at: int) -> bool:
     return bool(_INSIDE.search(_around(text, at)))
 
 
+def starts_inside_word(text: str, at: int) -> bool:
+    """Korean spaces its words. A quotation may leave off a particle, but not a word's start."""
+    return is_inside_word(text, at) or bool(at and _HANGUL_PAIR.match(text, at - 1))
+
+
 def has_minus(text: str, at: int) -> bool:
     """Whether a number starts here, with a minus sign before it."""
     return bool(_MINUS.search(_around(text, at)))
@@ -37,7 +43,7 @@ def has_minus(text: str, at: int) -> bool:
 
 def widened(text: str, start: int, end: int) -> tuple[int, int]:
     """The nearest range around this one that cuts no word or number."""
-    while start and (is_inside_word(text, start) or not _starts_unit(text, start)):
+    while start and (starts_inside_word(text, start) or not _starts_unit(text, start)):
         start -= 1
     while end < len(text) and (is_inside_word(text, end) or not _ends_unit(text, end)):
         end += 1

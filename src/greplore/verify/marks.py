@@ -42,6 +42,13 @@ _ELISION = re.compile(
     r"(?i)(?:\d\ds?|t(?:is|was|were|will|would|il|ill)?|em|n|cause|bout|round|ere|neath|gainst"
     r"|tween|twixt|s|d|ll|re|ve|m)\b"
 )
+# As in Bros.' and the U.S.', where the full stop ends no sentence.
+_SHORTENED_NAME = re.compile(r"\b(?:[A-Z][a-z]{0,3}s|Inc|Co|Corp|Ltd|[JS]r|(?:[A-Z]\.)+[A-Z])\.\Z")
+# The mark stands before an abbreviation's last letter, which an ending may follow. After a
+# one-letter prefix and before a whole word, it opens a quotation.
+_HEBREW_ABBREVIATION = re.compile(
+    r"[א-ת].[א-ת](?:ים|ות|ית|י)?(?![א-ת])|(?<=[א-ת]{2})(?![בהוכלמש])[א-ת].[א-ת]"
+)
 _BLOCK_END = re.compile(rf"\n[ \t]*+(?:\n|{LIST_MARK}|#+ |\|)")
 # A mark without a mate reaches neither out of its block nor past a citation.
 _WALL = re.compile(rf"{_BLOCK_END.pattern}|{CITED}+")
@@ -114,7 +121,10 @@ class Marks:
             return mark not in "»›" and not self._is_doubtful(at)
         inside = self._text[last.inner_start : last.end] if last else ""
         is_awaited = len(re.findall(r"\s['‘]\w", inside)) > len(re.findall(r"\S['’]\B", inside))
-        is_possessive = before == "." and after == " " and self._text[at + 2].islower()  # Bros.'
+        is_possessive = before == "." and (
+            (after == " " and self._text[at + 2].islower())
+            or bool(_SHORTENED_NAME.search(self._text, max(0, at - 8), at))
+        )
         return is_awaited or (before in ".,;!?。！？" and not is_possessive)
 
     def _around(self, at: int) -> tuple[str, str, str]:
@@ -122,6 +132,8 @@ class Marks:
 
     def _is_apostrophe(self, at: int) -> bool:
         before, mark, after = self._around(at)
+        if mark in '"”' and _HEBREW_ABBREVIATION.match(self._text, at - 1):
+            return True
         is_and = re.search("['‘’]n['’]", self._text[max(0, at - 2) : at + 3])  # rock 'n' roll
         return mark in _SINGLE and bool(is_and or (is_word_char(before) and is_word_char(after)))
 

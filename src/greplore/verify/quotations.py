@@ -38,7 +38,16 @@ _ASIDE = re.compile(
 _CREDIT = re.compile(
     r"(?!.*\b(?!(?:of|the|and|in|on|to|an?|for|with|chapter|book|page|verse)\b)[a-z])[^.!?。！？\n]{1,80}"
 )
-_ALERT = re.compile(r"\s*\[![A-Za-z]+\]")
+# A block that opens with one of these labels is the writer's own remark.
+_CALLOUT = (
+    r"(?:(?:important |side |quick )?notes?|n\.?b\.?|(?:pro )?tip|hint|warning|caution|important"
+    r"|caveat|disclaimer|info|danger|attention|remember|reminder|tl;?dr|summary|key takeaways?"
+    r"|bottom line|heads[- ]up|todo|update|hinweis|achtung|remarque|nota|примечание"
+    r"|注意?|提示|警告|备注|说明)"
+)
+_ALERT = re.compile(
+    rf"(?i)\s*(?:\[![a-z]+\]|[^\w\n\"“'‘]{{0,8}}{_CALLOUT}(?:[*_]*\ ?[:：]|[.!]?(?:\*\*|__)))"
+)
 _PIECE = re.compile(rf"[^{CITED}]+")
 _SENTENCE_END = re.compile(r"[.!?]\W*\s[^\Wa-z\d]|[。！？]\W*\w|\n[^\n]*\n|\n\W*\w")
 _ABBREVIATION = re.compile(r"\b(?i:ch|chap|bk|vol|sec|pp?|st|mrs?|dr|cf|[b-hj-z])\.")

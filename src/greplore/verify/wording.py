@@ -1,246 +1,221 @@
 """A quotation as parts and gaps, and the places where a text holds it."""
 
 import re
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from greplore.text.fold import fold_letters
+from greplore.structure.reading import as_read
 from greplore.text.lines import with_lf
-from greplore.text.words import LANGUAGES, is_word_char, stemming_languages, stems
-from greplore.verify.edges import has_minus, is_inside_word
+from greplore.verify.context import faithful_range, part_fault
+from greplore.verify.gaps import GAP, Gap, closes_sentence
+from greplore.verify.insertions import INSERTION
+from greplore.verify.layout import STRUCK_OUT, Range, boundaries, struck_range
 from greplore.verify.letters import Letters
-from greplore.verify.negation import NEGATING_PREFIXES, NEGATING_SUFFIXES, holds_negation
+from greplore.verify.parts import Part as Part
 
 MAX_GAP_CHARS = 500
 # Each gap widens the text to read. With more, the marks must be the source's own.
 _MAX_GAPS = 50
-# Brackets inside a word stand for its changed vowels.
-_MAX_RESPELT_CHARS = 2
-_INSERTION = r"[\[［][^\[\]［］]*[\]］]"
-_GAP = re.compile(rf"{_INSERTION}|[…⋯]+|\.(?:[ \xa0]?\.){{2,}}|。{{3,}}")
-# Unicode calls these punctuation, but they are read aloud.
-_SPOKEN = "%‰‱％#&@§"
-_AFFIXES = (*NEGATING_PREFIXES, *NEGATING_SUFFIXES)
-
-HIDES_NEGATION = "The words left out hold a negation."
-ADDS_MEANING = "An insertion in brackets holds a negation or a digit."
-CHANGES_WORD = "Brackets turn a word of the source into another."
-CHANGES_MARK = "A question or exclamation mark is not in the source."
+# The work that one quotation with gaps may take. Trying a part at one place counts as 1.
+MAX_WORK = 150_000
+_GAP_WORK = 150
 
 
 class Found(NamedTuple):
+    """A place where a text holds a quotation's words."""
+
     start: int
     end: int
     status: Literal["exact", "normalized", "elided", "near"]
     fault: str | None = None  # why it is only near
+    pieces: tuple[Range, ...] = ()  # where each part is
+    left_out: tuple[str, ...] = ()
+
+    def moved(self, place: Callable[[int, int], Range]) -> "Found":
+        """The same, with each range put through a map of offsets."""
+        start, end = place(self.start, self.end)
+        return self._replace(start=start, end=end, pieces=tuple(place(*p) for p in self.pieces))
 
 
-class Part:
-    """Words that must stand together in the source, without the punctuation at their ends."""
-
-    def __init__(self, text: str, start: int, end: int) -> None:
-        self.start, self.end = start, end = _trimmed(text, start, end)
-        self.text = text[start:end]
-        self.letters = Letters(self.text)
-        self.is_negative = has_minus(text, start)
-        # As in "[T]he" and "walk[s]", where the source's word may go on.
-        self.open_start = text[start - 1 : start] in ("]", "］") and _is_letter(self.text[:1])
-        self.open_end = text[end : end + 1] in ("[", "［") and _is_letter(self.text[-1:])
-
-    def spans(self, source: Letters, *, may_open: bool) -> Iterator[tuple[int, int]]:
-        text = source.original
-        for at in source.find(self.letters):
-            start, end = source.span(at, len(self.letters.text))
-            if not (may_open and self.open_start) and is_inside_word(text, start):
-                continue
-            if not (may_open and self.open_end) and is_inside_word(text, end):
-                continue
-            if has_minus(text, start) == self.is_negative and source.agrees(at, self.letters):
-                yield start, end
-
-
-@dataclass(frozen=True)
-class _Chain:
+class _Chain(NamedTuple):
     """Some first parts, found in order."""
 
-    start: int
-    end: int
+    pieces: tuple[Range, ...]
     fault: str | None
+    replaced: str  # the pronoun that an insertion before the first part stands for
+
+    @property
+    def end(self) -> int:
+        return self.pieces[-1][1]
 
 
 class Wording:
+    """A quotation, ready to be sought in many texts."""
+
     def __init__(self, text: str) -> None:
         self.text = text = with_lf(text).strip()
         self.whole = Part(text, 0, len(text))
-        cuts = [0, *(at for gap in _GAP.finditer(text) for at in gap.span()), len(text)]
+        cuts = [0, *(at for gap in GAP.finditer(text) for at in gap.span()), len(text)]
         parts = [self.whole]
         if 0 < len(cuts) // 2 - 1 <= _MAX_GAPS:
             parts = [Part(text, *ends) for ends in zip(cuts[::2], cuts[1::2], strict=True)]
         self.parts = [part for part in parts if part.letters.text] or [self.whole]
         edges = [0, *(at for part in self.parts for at in (part.start, part.end)), len(text)]
         self._gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        self._has_gaps = len(self.parts) > 1 or bool(re.search(_INSERTION, "".join(self._gaps)))
+        self._has_gaps = len(self.parts) > 1 or bool(re.search(INSERTION, "".join(self._gaps)))
         self._has_gaps &= self.parts[0] is not self.whole
         # About how many characters of a source it can cover.
         self.reach = len(text) + MAX_GAP_CHARS * (len(self.parts) - 1)
+        self._work = 0
 
-    def find(self, text: str) -> Iterator[Found]:
+    @property
+    def is_spent(self) -> bool:
+        """Whether it has had its share of work, after which no more gaps are tried."""
+        return self._work > MAX_WORK
+
+    def find(self, text: str, path: str = "") -> Iterator[Found]:
+        """Its places in a text as written, then in the text as a reader of that file sees it.
+
+        The caller must still put each through `with_layout`.
+        """
+        read: list[Found] = []
+        if reading := as_read(text, path):
+            read = [found.moved(reading.span) for found in self._find(reading.text)]
+        # Markup between a number and its bound or unit must not hide that they belong together.
+        cut = {f.pieces: f for f in read if f.fault and len(f.pieces) == 1}
+        yield from (cut.get(found.pieces, found) for found in self._find(text))
+        yield from (f._replace(status="normalized") if f.status == "exact" else f for f in read)
+
+    def with_layout(
+        self,
+        found: Found,
+        text: str,
+        path: str = "",
+        is_heading: Callable[[int], bool] = lambda offset: False,
+    ) -> Found:
+        """The same place, or a near one if it is struck out or runs over a row or a heading."""
+        if struck := struck_range(text, found.pieces):
+            start, end = min(found.start, struck[0]), max(found.end, struck[1])
+            return found._replace(start=start, end=end, status="near", fault=STRUCK_OUT)
+        if found.status == "exact":
+            return found
+        parts = self.parts if found.status == "elided" else [self.whole]
+        for part, (start, end) in zip(parts, found.pieces, strict=True):
+            for at, fault in boundaries(text, start, end, path, is_heading):
+                # Punctuation parts the two in the quotation too, and so does its own line break.
+                last = re.search(r"[^\W_]{1,20}(?=[\s*_`]*\Z)", text[max(start, at - 40) : at])
+                is_bare = re.match(r"[\s*_`]*(?:-{3,}\s*)?[^\W_]", text[at : at + 400])
+                if last and is_bare and not re.search(rf"(?i){last[0]}\W*\n", part.text):
+                    return found._replace(status="near", fault=fault)
+        for quoted, ((_, start), (end, _)) in zip(
+            self._gaps[1:], pairwise(found.pieces), strict=False
+        ):
+            if not closes_sentence(quoted) and not re.fullmatch(
+                r"(?s)[.!?。！？].*\n[\s>]*", text[start:end]
+            ):
+                for _, fault in boundaries(text, start, end, path, is_heading):
+                    return found._replace(status="near", fault=fault)
+        return found
+
+    def _find(self, text: str) -> Iterator[Found]:
         """An ellipsis or a bracket may be the source's own, so the whole is tried first."""
         source = Letters(text)
         lead, trail = self.text[: self.whole.start], self.text[self.whole.end :]
         for start, end in self.whole.spans(source, may_open=False):
+            pieces = ((start, end),)
             has_ends = text.endswith(lead, 0, start) and text.startswith(trail, end)
-            if has_ends and with_lf(text[start:end]) == self.whole.text:
-                yield Found(start - len(lead), end + len(trail), "exact")
+            if fault := part_fault(self.whole.text, trail, text, start, end):
+                start, end = faithful_range(text, start - self.whole.is_negative, end)
+                yield Found(start, end, "near", fault, pieces)
+            elif has_ends and with_lf(text[start:end]) == self.whole.text:
+                yield Found(start - len(lead), end + len(trail), "exact", None, pieces)
             else:
-                yield Found(start - self.whole.is_negative, end, "normalized")
-        if self._has_gaps:
-            for chain in self._chains(source):
-                yield Found(
-                    chain.start, chain.end, "near" if chain.fault else "elided", chain.fault
-                )
+                yield Found(start - self.whole.is_negative, end, "normalized", None, pieces)
+        if self._has_gaps and not self.is_spent:
+            yield from (self._finished(chain, text) for chain in self._chains(source))
 
-    def _chains(self, source: Letters) -> list[_Chain]:
+    def _chains(self, source: Letters) -> Iterator[_Chain]:
         text = source.original
-        spans = []
-        for part in self.parts:
-            spans.append(list(part.spans(source, may_open=True)))
-            if not spans[-1]:
-                return []
-        chains = [_Chain(a, b, self._fault(0, text, a, a)) for a, b in spans[0]]
-        for number in range(1, len(self.parts)):
+        spans = self._linked_spans(source)
+        chains = []
+        for span in spans[0] if spans else ():
+            gap = Gap(self._gaps[0], None, self.parts[0], text, span[0], span[0])
+            self._work += _GAP_WORK
+            if self.is_spent:
+                return
+            chains.append(
+                _Chain((span,), gap.fault() or self._edge_fault(0, text, span), gap.replaced)
+            )
+        for number in range(1, len(spans)):
             # The nearest part before leaves the smallest gap, and so the least to object to.
             pools = [[chain for chain in chains if not chain.fault], chains]
             chains = []
-            for start, end in spans[number]:
+            for span in spans[number]:
                 for pool in pools:
-                    at = bisect_right(pool, start, key=lambda chain: chain.end)
-                    if at and self._is_close(number, text, pool[at - 1].end, start):
-                        last = pool[at - 1]
-                        fault = last.fault or self._fault(number, text, last.end, start)
-                        chains.append(_Chain(last.start, end, fault))
+                    at = bisect_right(pool, span[0], key=lambda chain: chain.end)
+                    if at and self._is_close(number, text, pool[at - 1].end, span[0]):
+                        chains.append(self._extended(pool[at - 1], number, text, span))
                         break
-        number = len(self.parts)
-        return [
-            _Chain(c.start, c.end, c.fault or self._fault(number, text, c.end, c.end))
-            for c in chains
-        ]
+                if self.is_spent:
+                    return
+        yield from chains
+
+    def _linked_spans(self, source: Letters) -> list[list[Range]]:
+        """For each part, its places from which the later parts are within reach. Empty if none."""
+        if not all(part.letters.text in source.text for part in self.parts):
+            return []
+        spans: dict[int, list[Range]] = {}
+        for number in sorted(range(len(self.parts)), key=lambda n: -len(self.parts[n].text)):
+            part = self.parts[number]
+            self._work += source.text.count(part.letters.text)
+            spans[number] = [] if self.is_spent else list(part.spans(source, may_open=True))
+            if not spans[number]:
+                return []
+        for number in range(len(self.parts) - 2, -1, -1):
+            starts = [start for start, _ in spans[number + 1]]
+            spans[number] = [
+                (start, end)
+                for start, end in spans[number]
+                if (at := bisect_right(starts, end - 1)) < len(starts)
+                and self._is_close(number + 1, source.original, end, starts[at])
+            ]
+        return [spans[number] for number in range(len(self.parts))]
+
+    def _extended(self, chain: _Chain, number: int, text: str, span: Range) -> _Chain:
+        fault = chain.fault
+        if not fault:
+            self._work += _GAP_WORK
+            before, after = self.parts[number - 1 : number + 1]
+            fault = Gap(self._gaps[number], before, after, text, chain.end, span[0]).fault()
+            fault = fault or self._edge_fault(number, text, span)
+        return _Chain((*chain.pieces, span), fault, chain.replaced)
+
+    def _finished(self, chain: _Chain, text: str) -> Found:
+        last = Gap(self._gaps[-1], self.parts[-1], None, text, chain.end, chain.end)
+        fault = chain.fault or last.fault()
+        between = [text[end:start] for (_, end), (start, _) in pairwise(chain.pieces)]
+        left_out = [chain.replaced, *between, last.replaced]
+        shown = tuple(words for words in left_out if any(map(str.isalnum, words)))
+        start, end = chain.pieces[0][0], chain.end
+        if fault:
+            # Show the whole of a word that brackets cut.
+            start -= (
+                len(re.findall(r"\w*\Z", text[max(0, start - 40) : start])[0])
+                * self.parts[0].open_start
+            )
+            end += len(re.findall(r"\w*", text[end : end + 40])[0]) * self.parts[-1].open_end
+            start, end = faithful_range(text, start, end)
+        return Found(start, end, "near" if fault else "elided", fault, chain.pieces, shown)
+
+    def _edge_fault(self, number: int, text: str, span: Range) -> str | None:
+        marks = GAP.sub("", self._gaps[number + 1])
+        return part_fault(self.parts[number].text, marks, text, *span)
 
     def _is_close(self, number: int, text: str, start: int, end: int) -> bool:
-        if end - start > 3 * MAX_GAP_CHARS:
-            return False
-        quoted = _GAP.split(self._gaps[number])
+        if not MAX_GAP_CHARS < end - start <= 3 * MAX_GAP_CHARS:
+            return end - start <= MAX_GAP_CHARS
+        quoted = GAP.split(self._gaps[number])
         gap = with_lf(text[start:end]).removeprefix(quoted[0].rstrip())
         return len(gap.removesuffix(quoted[-1].lstrip())) <= MAX_GAP_CHARS
-
-    def _fault(self, number: int, text: str, start: int, end: int) -> str | None:
-        """Judge the gap before a part, or after the last, against the source's text there."""
-        quoted = self._gaps[number]
-        before = self.parts[number - 1] if number else None
-        after = self.parts[number] if number < len(self.parts) else None
-        insertions = re.findall(_INSERTION, quoted)
-        left_out = text[start:end]
-        # At either end nothing is left out, but a bracket beside it may be the source's own.
-        room = len(quoted) + 2
-        beside = text[start if before else max(0, start - room) : end if after else end + room]
-        for insertion in insertions:
-            if insertion in beside:
-                left_out = left_out.replace(insertion, " ", 1)
-            elif _has_digit(insertion) or holds_negation(insertion, self.text):
-                return ADDS_MEANING
-        if before and before.open_end:
-            stem = _trailing(before.text)
-            if fault := self._affix_fault(stem, insertions[:1], _leading(text[start:]), 1):
-                return fault
-        if after and after.open_start:
-            real = _word_before(text, end)
-            if fault := self._affix_fault(_leading(after.text), insertions[-1:], real, -1):
-                return fault
-        if _cuts_word(text, start, end, before, after, insertions):
-            return CHANGES_WORD
-        if not (before and after):
-            return None
-        marks = set(fold_letters(_GAP.sub("", quoted))) & set("?!")
-        if not marks <= set(fold_letters(left_out)):
-            return CHANGES_MARK
-        return HIDES_NEGATION if holds_negation(left_out, self.text) else None
-
-    def _affix_fault(self, stem: str, insertion: list[str], real: str, side: int) -> str | None:
-        """Brackets may change a word's form, but not "possible" into "[im]possible"."""
-        written = "".join(insertion)[1:-1]
-        if fold_letters(written) == fold_letters(real):
-            return None
-        for affix, fault in ((written, ADDS_MEANING), (real, HIDES_NEGATION)):
-            word = "".join([stem, affix][::side])
-            turns = holds_negation(word) != holds_negation(stem)
-            if turns or _has_digit(affix) or fold_letters(affix) in _AFFIXES:
-                return fault
-        return None
-
-
-def _cuts_word(
-    text: str, start: int, end: int, before: Part | None, after: Part | None, insertions: list[str]
-) -> bool:
-    """Brackets may make "[T]he" of "the" and "walk[s]" of "walked", not "car[s]" of "carpet"."""
-    head = _trailing(before.text) if before and before.open_end else ""
-    tail = _leading(after.text) if after and after.open_start else ""
-    written = [insertion[1:-1] for insertion in insertions] or [""]
-    if head and tail and text[start:end].isalpha():  # one word, as in "s[i]ng"
-        return end - start > _MAX_RESPELT_CHARS and not _are_alike(text[start:end], written[0])
-    is_cut = tail and is_inside_word(text, end)
-    if is_cut and not _are_alike(_word_before(text, end), _trailing(written[-1])):
-        return True
-    if head and is_inside_word(text, start):
-        real, ours = (head + _leading(rest) for rest in (text[start:], written[0]))
-        return not _are_forms_of_one_word(fold_letters(real), fold_letters(ours))
-    return False
-
-
-def _are_alike(one: str, other: str) -> bool:
-    return fold_letters(one) == fold_letters(other)
-
-
-def _are_forms_of_one_word(one: str, other: str) -> bool:
-    languages = stemming_languages(one, LANGUAGES[1:])
-    return one == other or any(len(set(stems([one, other], each))) == 1 for each in languages)
-
-
-def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    floor = start
-    while start < end and _is_punctuation(text[start]):
-        start += 1
-    while end > start and _is_punctuation(text[end - 1]):
-        end -= 1
-    is_fraction = floor < start < end and text[start - 1] == "." and text[start].isdigit()
-    return start - (is_fraction and text[max(floor, start - 2) : start - 1] != "."), end
-
-
-def _is_punctuation(char: str) -> bool:
-    category = unicodedata.category(char)
-    is_mark = category[0] in "PZ" or category in ("Cc", "Cf") or char in "`´−⋯"
-    return is_mark and char not in _SPOKEN
-
-
-def _is_letter(char: str) -> bool:
-    return char.isalpha() and is_word_char(char)
-
-
-def _has_digit(text: str) -> bool:
-    return any(unicodedata.category(char) in ("Nd", "No") for char in text)
-
-
-def _leading(text: str) -> str:
-    """The part of a word that a text starts with."""
-    found = re.match(r"(?:['’]?[^\W_]){0,40}", text)
-    return found[0] if found else ""
-
-
-def _trailing(text: str) -> str:
-    return _leading(text[::-1])[::-1]
-
-
-def _word_before(text: str, end: int) -> str:
-    return _trailing(text[max(0, end - 40) : end])

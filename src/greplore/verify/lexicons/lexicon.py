@@ -1,0 +1,53 @@
+"""The shape of what verification knows about one language."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lexicon:
+    """One language's word lists.
+
+    Entries are parted by white space. `_` joins the words of a phrase, and a final `*` stands for
+    any ending. A language with no `hedges` is known by its negations only, so a gap inside one of
+    its sentences is never verified.
+    """
+
+    name: str
+    script: str = "LATIN"  # the first word of its letters' Unicode names
+    # These tell the language from others in its script. A language with none owns its script.
+    markers: str = ""
+    weak_markers: str = ""  # other languages have them too, so it takes two
+
+    negations: str = ""  # they count in any text of the script
+    local_negations: str = ""  # everyday words in another language
+    negation_pattern: str = ""  # a regex over folded text, which counts in any text of the script
+    local_negation_pattern: str = ""
+    false_negations: str = ""  # another language's negations that are none here
+    negating_affixes: str = ""
+
+    # What a gap inside a sentence may not drop.
+    hedges: str = ""
+    conditions: str = ""
+    limits: str = ""
+    attributions: str = ""
+    numbers: str = ""
+
+    # What an insertion may do.
+    pronouns: str = ""
+    fillers: str = ""  # articles and joining words, which it may add
+    editorial: str = ""  # remarks such as [sic]
+    vowel_changes: str = ""  # the forms of one word, parted by `/`
+
+    questions: str = ""  # words that make a question without its mark
+
+    # What belongs to a number.
+    bounds_before: str = ""
+    bounds_after: str = ""
+    range_words: str = ""
+    per: str = ""
+    units: str = ""  # each is `symbol=name,name`
+    scales: str = ""  # each is `zeros=name,name`
+    months: str = ""  # twelve entries, each `name,name`
+    number_parser: str = ""  # its code in text2num
+
+    own_code: str = ""  # words with which a writer offers code as a suggestion

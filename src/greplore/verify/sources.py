@@ -1,0 +1,82 @@
+"""The files that one answer is checked against."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from greplore.backend import Document, View
+from greplore.deadline import Deadline
+from greplore.text.lines import with_lf
+from greplore.verify.citations import Citation, files_named, resolve_path
+from greplore.verify.roots import generated_roots
+
+OUT_OF_TIME = "The time ran out before it was checked."
+
+
+class Sources:
+    """Three views, each inside the last: `everything`, the files that are `evidence`, and `scope`.
+
+    `scope` is the evidence in the collection that was named. `warnings` collects what was left
+    undone.
+    """
+
+    def __init__(
+        self,
+        view: View,
+        *,
+        collection: str | None = None,
+        answer: str = "",
+        exclude: Iterable[str | os.PathLike[str]] = (),
+        deadline: Deadline | None = None,
+    ) -> None:
+        excluded = [path for file in exclude for path in _paths_of(view, file)]
+        self.generated = tuple(generated_roots(view))
+        if self.generated:
+            excluded += [path for path in view.paths if path.startswith(self.generated)]
+        self.everything = view
+        self.evidence = view.with_roles("source").without(excluded)
+        self.scope = view.in_collection(collection).with_roles("source").without(excluded)
+        self.collection = collection
+        self.deadline = deadline or Deadline()
+        self.warnings: list[str] = []
+        self._answer = with_lf(answer).strip("\ufeff \t\n")
+        self._counts: dict[str, bool] = {}
+        self._named: dict[str, list[str]] = {}
+
+    def named(self, cited: str) -> list[str]:
+        """The files that a cited path may name. Those in scope come before all others."""
+        if cited not in self._named:
+            paths = resolve_path(self.everything, cited)
+            in_scope = [path for path in paths if path in self.scope]
+            self._named[cited] = in_scope if len(in_scope) == 1 else paths
+        return self._named[cited]
+
+    def file_of(self, citation: Citation) -> str | None:
+        """The source in scope that a citation names. A path that could name several cites none."""
+        paths = self.named(citation.path)
+        return paths[0] if len(paths) == 1 and paths[0] in self.scope else None
+
+    def path_fault(self, citation: Citation) -> str | None:
+        """Why a citation names no source."""
+        paths = self.named(citation.path)
+        if len(paths) != 1:
+            problem = "names several files" if paths else "is not a file of the corpus"
+            return f'"{citation.path}" {problem}.'
+        return None if paths[0] in self.evidence else f'"{paths[0]}" is not a source.'
+
+    def is_source(self, document: Document) -> bool:
+        """A saved copy of the answer is none."""
+        if document.path not in self._counts:
+            is_answer = (
+                len(self._answer) <= document.body.length <= 2 * len(self._answer) + 8
+                and with_lf(document.body.text()).strip(" \t\n") == self._answer
+            )
+            self._counts[document.path] = not is_answer
+        return self._counts[document.path]
+
+
+def _paths_of(view: View, file: str | os.PathLike[str]) -> Iterator[str]:
+    for path in files_named(view, os.path.basename(file)):
+        with suppress(OSError):
+            if os.path.samefile(view.document(path).location or "", file):
+                yield path
