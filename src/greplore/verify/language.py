@@ -74,7 +74,7 @@ _word_list = cache(WordList)
 class Language:
     """What is known of the language of a stretch of text.
 
-    `lexicons` is empty if the language cannot be told, and has several if they fit equally well.
+    `lexicons` is empty if the language cannot be told, and has several if several fit.
     """
 
     def __init__(self, text: str) -> None:
@@ -146,10 +146,13 @@ def _best_marked(candidates: list[Lexicon], text: str) -> list[Lexicon]:
     words = re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", text).lower())
     counts = Counter(words)
     distinct = set(counts)
-    scores = []
+    scored = []
     for lexicon in candidates:
         strong, weak = _markers(lexicon)
-        score = 2 * sum(counts[word] for word in distinct & strong) + len(distinct & weak)
-        scores.append(score if score >= max(2, 2 * len(words) / _WORDS_PER_MARKER) else 0)
-    best = max(scores)
-    return [each for each, score in zip(candidates, scores, strict=True) if score == best > 0]
+        sure = 2 * sum(counts[word] for word in distinct & strong)
+        score = sure + len(distinct & weak)
+        if score >= max(2, 2 * len(words) / _WORDS_PER_MARKER):
+            scored.append((score, sure, lexicon))
+    best = max((score for score, _, _ in scored), default=0)
+    # A close second may be the language of a part of the text, so its lists count as well.
+    return [each for score, sure, each in scored if score == best or (sure and 2 * score > best)]

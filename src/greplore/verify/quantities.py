@@ -19,7 +19,7 @@ _NOT_AFTER_LETTER = r"(?<![A-Za-zÀ-ɏА-я])"
 _SPACE = r"[\s*_`]{0,12}+"
 _REACH = 90
 _CASED_UNIT = re.compile(
-    rf"(?x) \d {_SPACE} -? ( {UNIT_SYMBOL} (?:[²³]? \s? [/·] \s? \d* {UNIT_SYMBOL})* ) {_NOT_LETTER}"
+    rf"(?x)\d{_SPACE}-?({UNIT_SYMBOL}(?:[²³]?\s?[/·]\s?\d*{UNIT_SYMBOL})*){_NOT_LETTER}"
 )
 
 

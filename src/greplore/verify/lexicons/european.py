@@ -43,12 +43,13 @@ FRENCH = Lexicon(
     negations="ne pas jamais rien aucun aucune nul nulle ni sans guère",
     local_negations="point personne",
     negation_pattern=r"\bn'[aeiouyh]",
-    hedges="""peut peuvent pourrai* devrai* serai* aurai* probabl* possibl* sembl* paraî* apparemment
-        prétend* présum* soi_disant rarement parfois souvent généralement habituellement presque
-        environ à_peine partiellement failli tent* essay* voul* ancien* faux fausse* à_tort refus*
-        interdi* évit* empêch* cess* au_lieu éventuel* impossible""",
+    hedges="""peut peuvent pourrai* devrai* serai* aurai* probabl* possibl* sembl* paraî*
+        apparemment prétend* présum* soi_disant rarement parfois souvent généralement habituellement
+        presque environ à_peine partiellement failli tent* essay* voul* ancien* faux fausse* à_tort
+        refus* interdi* évit* empêch* cess* au_lieu éventuel* impossible""",
     conditions="""si s_il s_ils sauf à_moins pourvu à_condition en_cas lorsqu* quand tant_que dès
-        jusqu* avant après sinon bien_que quoique mais cependant toutefois ou malgré sous_réserve""",
+        jusqu* avant après sinon bien_que quoique mais cependant toutefois ou malgré
+        sous_réserve""",
     limits="""seul* uniquement exclusivement excepté hormis au_moins au_plus moins plus_de maximum
         minimum peu quelques certain* plusieurs plupart""",
     attributions="""dit dis* dire déclar* affirm* nie nié nient niait selon d_après croi* cru pens*
@@ -159,12 +160,14 @@ PORTUGUESE = Lexicon(
     bounds_after="ou_mais ou_menos",
     units="%=por_cento day=dia,dias month=mês year=ano,anos km=quilômetro* g=grama* °=grau,graus",
     scales="6=milhão,milhões 9=bilhão,bilhões",
-    months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    months="""janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro
+        dezembro""",
     number_parser="pt",
 )
 DUTCH = Lexicon(
     name="dutch",
-    markers="het een van zijn niet voor naar ook wordt werd hij zij wij bij aan uit heeft deze maar",
+    markers="""het een van zijn niet voor naar ook wordt werd hij zij wij bij aan uit heeft deze
+        maar""",
     weak_markers="de en is in op te dat die met er",
     negations="niet niets geen nooit nergens zonder",
     hedges="""misschien mogelijk* waarschijnlijk vermoedelijk wellicht schijn* lijk* leek zou zouden
@@ -187,7 +190,8 @@ DUTCH = Lexicon(
     range_words="tot",
     units="%=procent h=uur day=dag,dagen week=weken month=maand,maanden year=jaar °=graden",
     scales="6=miljoen 9=miljard",
-    months="januari februari maart april mei juni juli augustus september oktober november december",
+    months="""januari februari maart april mei juni juli augustus september oktober november
+        december""",
     number_parser="nl",
 )
 RUSSIAN = Lexicon(

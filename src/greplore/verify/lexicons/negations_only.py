@@ -49,7 +49,8 @@ NEGATIONS_ONLY = (
         name="south slavic",
         markers="nije koji koja što ovaj biti kao ili ali sam za tudi",
         weak_markers="je se su i u na da od",
-        local_negations="nije nisu nisam nisi nismo niste nema* neće* nemoj* nikad* ništa niko nitko",
+        local_negations="""nije nisu nisam nisi nismo niste nema* neće* nemoj* nikad* ništa niko
+            nitko""",
     ),
     Lexicon(
         name="hungarian",
@@ -96,7 +97,8 @@ NEGATIONS_ONLY = (
     Lexicon(
         name="arabic, persian and urdu",
         script="ARABIC",
-        negations="لا لم لن ليس ليست ولا ولم ولن فلا غير دون بدون نیست* نه نمی* هرگز هیچ نہیں نہ مت بغیر",
+        negations="""لا لم لن ليس ليست ولا ولم ولن فلا غير دون بدون نیست* نه نمی* هرگز هیچ نہیں
+            نہ مت بغیر""",
     ),
     Lexicon(name="hebrew", script="HEBREW", negations="לא אין ולא בלי שלא ללא אינ* אסור ואין"),
     Lexicon(name="hindi", script="DEVANAGARI", negations="नहीं न मत बिना ना नाही छैन"),
