@@ -1,14 +1,17 @@
 """Natural places to cut the text around a match: paragraphs, lines, sentences and words."""
 
 import re
-from bisect import bisect_right
-from itertools import accumulate
+from bisect import bisect_left, bisect_right
+from enum import IntEnum
 from typing import NamedTuple
 
-from greplore.text.lines import split_lines
+from greplore.text.lines import LINE_END, with_lf
 
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*(?:\s+|$)|[。！？；]["'”’」』）]*""")
 _CLAUSE_END = re.compile(r"\s+|[，、；：。]")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+# A longer run of blank lines is not worth its bytes, and what follows it is another matter.
+_MAX_GAP_LINES = 4
 
 
 class Sizes(NamedTuple):
@@ -19,120 +22,201 @@ class Sizes(NamedTuple):
     most: int  # the longest paragraph that is shown whole
 
 
+class Bond(IntEnum):
+    """How much a paragraph and the next belong together."""
+
+    APART = 0  # never in one passage
+    FREE = 1  # one may fill out a passage that the other leaves short
+    LOOSE = 2  # as the items of a list
+    TIGHT = 3  # as a lead-in and its code
+
+
 def size_of(text: str) -> int:
     """UTF-8 bytes."""
     return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
 
 class Surroundings:
-    """The text around a match. Each way to cut it gives a range that holds the match."""
+    """The text around a match. Each way to cut it gives a range that holds the match.
+
+    It knows plain paragraphs. A subclass that knows a syntax says which belong together.
+    """
 
     def __init__(self, text: str, start: int, end: int) -> None:
+        self._original = text
+        if "\r" in text:
+            start -= text.count("\r\n", 0, start + 1)
+            end -= text.count("\r\n", 0, end + 1)
+            text = with_lf(text)
         self._text, self._start, self._end = text, start, end
-        lines = split_lines(text, keep_ends=True) or [""]
-        self._lines = [line.rstrip("\r\n") for line in lines]
-        self._starts = list(accumulate(map(len, lines[:-1]), initial=0))
-        self._ends = list(map(int.__add__, self._starts, map(len, self._lines)))
-        sizes = map(len, self._lines if text.isascii() else map(str.encode, self._lines))
-        self._totals = list(accumulate(sizes, initial=0))
-        self._first = bisect_right(self._starts, start) - 1
-        self._last = max(self._first, bisect_right(self._starts, end - 1) - 1)
-        self._top, self._bottom = 0, len(lines) - 1
+        self._is_ascii = text.isascii()
+        # The lines of the match, and those that may be shown.
+        self._first = text.rfind("\n", 0, start) + 1
+        self._last = self._line_end(max(start, end - 1))
+        self._top, self._bottom = 0, max(len(text) - text.endswith("\n"), self._last)
+        # Where each paragraph starts and ends.
+        self._starts: list[int] = []
+        self._ends: list[int] = []
         self.core_size = self._size(self._first, self._last)
 
     def drop_first_line(self) -> None:
         """For a text that starts in the middle of a line."""
-        self._top = min(1, self._first)
+        self._top = min(self._text.find("\n") + 1, self._first)
 
     def drop_last_line(self) -> None:
-        self._bottom = max(self._bottom - 1, self._last)
+        """For a text that ends in the middle of a line."""
+        self._bottom = max(self._text.rfind("\n", 0, self._bottom), self._last)
 
     def paragraph(self, sizes: Sizes) -> tuple[int, int]:
-        first, last = self._paragraph_of(self._first, self._last)
-        if self._size(first, last) > sizes.most:
-            first, last = self._grow(first, last, sizes.usual)
-        for step in (1, -1):
-            while self._size(first, last) < sizes.least:
-                line = last + 1 if step > 0 else first - 1
-                while self._top <= line <= self._bottom and self._is_blank(line):
-                    line += step
-                if not self._top <= line <= self._bottom:
-                    break
-                top, bottom = self._paragraph_of(line, line)
-                if self._size(min(first, top), max(last, bottom)) <= sizes.usual:
-                    first, last = min(first, top), max(last, bottom)
-                    continue
-                # A title alone says little, so it takes the start of what it heads.
-                if step > 0 and self._size(first, last) < sizes.least // 3:
-                    fits = (n for n in range(line, bottom) if self._size(first, n) <= sizes.usual)
-                    last = max(fits, default=last)
-                break
-        return self._starts[first], self._ends[last]
+        """The match's paragraph with those that belong to it, or whole lines of a long one."""
+        self._split()
+        starts, ends = self._starts, self._ends
+        first = max(bisect_right(starts, self._first) - 1, 0)
+        last = min(bisect_left(ends, self._last), len(ends) - 1)
+        start, end = min(starts[first], self._first), max(ends[last], self._last)
+        if self._size(start, end) <= sizes.most:
+            starts[first], ends[last] = start, end
+            return self._in_original(*self._with_neighbours(first, last, sizes))
+        start, end = self._lines_near_match(start, end, sizes.usual)
+        is_led_in = first and start == starts[first] and self._bond(first - 1) == Bond.TIGHT
+        if is_led_in and self._size(starts[first - 1], end) <= sizes.most:
+            start = starts[first - 1]
+        return self._in_original(start, end)
 
     def with_context(self, context: int, room: int, longest_line: int) -> tuple[int, int]:
-        first, last = self._first, self._last
-        for distance in range(1, min(context, len(self._lines)) + 1):
-            for line in (self._last + distance, self._first - distance):
-                if line in (first - 1, last + 1) and self._top <= line <= self._bottom:
-                    wider = min(first, line), max(last, line)
-                    if self._size(*wider) <= room and self._size(line, line) <= longest_line:
-                        first, last = wider
-        return self._starts[first], self._ends[last]
+        """The match's lines and `context` more on each side, while they fit."""
+        start, end, size = self._first, self._last, self.core_size
+        for _ in range(context):
+            before = size
+            if end < self._bottom:
+                more = self._size(end, lower := self._line_end(end + 1))
+                if size + more <= room and more <= longest_line + 1:
+                    end, size = lower, size + more
+            if start > self._top:
+                more = self._size(higher := self._text.rfind("\n", 0, start - 1) + 1, start)
+                if size + more <= room and more <= longest_line + 1:
+                    start, size = higher, size + more
+            if size == before:
+                break
+        return self._in_original(start, end)
 
     def window(self, size: int) -> tuple[int, int]:
         """Part of a long line, from the edge of a sentence or else of a word."""
         text, start, end = self._text, self._start, self._end
         end = start + len(_within(text[start:end], size))
         spare = size - size_of(text[start:end])
-        before, after = text[self._starts[self._first] : start], text[end : self._ends[self._last]]
+        before, after = text[self._first : start], text[end : self._last]
         left = _within(before[::-1], max(spare // 2, spare - size_of(after)))[::-1]
         right = _within(after, spare - size_of(left))
         for edges in (_SENTENCE_END, _CLAUSE_END):
             if len(left) < len(before) and (edge := edges.search(left, 0, len(left) * 2 // 3)):
                 before = left = left[edge.end() :]
-            stops = [edge.end() for edge in edges.finditer(right, len(right) // 3)]
-            if len(right) < len(after) and stops:
-                after = right = right[: stops[-1]]
-        return start - len(left.lstrip()), end + len(right.rstrip())
+            if len(right) < len(after):
+                stops = [edge.end() for edge in edges.finditer(right, len(right) // 3)]
+                if stops:
+                    after = right = right[: stops[-1]]
+        return self._in_original(start - len(left.lstrip()), end + len(right.rstrip()))
 
-    def _grow(self, top: int, bottom: int, size: int) -> tuple[int, int]:
-        """Whole lines of a long paragraph, ending where sentences end if that is near."""
-        first, last = self._first, self._last
-        while True:
-            wider = [(first, last + 1), (first - 1, last)]
-            if last - self._last > self._first - first:
-                wider.reverse()
-            fits = (w for w in wider if top <= w[0] and w[1] <= bottom and self._size(*w) <= size)
-            if (grown := next(fits, None)) is None:
+    def _split(self) -> None:
+        text = self._text
+        shown = text[self._top : self._bottom]
+        top = text.rfind("\n", 0, self._bottom - len(shown.lstrip())) + 1
+        bottom = self._line_end(self._top + len(shown.rstrip()))
+        self._starts, self._ends = starts, ends = [min(top, self._first)], []
+        for gap in _BLANK_LINES.finditer(text, top, bottom):
+            ends.append(gap.start())
+            starts.append(gap.end())
+        ends.append(bottom)
+
+    def _bond(self, above: int) -> Bond:
+        """Between a paragraph and the next."""
+        lines = self._text.count("\n", self._ends[above], self._starts[above + 1])
+        return Bond.APART if lines > _MAX_GAP_LINES + 1 else Bond.FREE
+
+    def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
+        """What follows is taken before what precedes, since an answer follows its question."""
+        starts, ends, size = self._starts, self._ends, self._size
+        end = ends[last]
+        for is_filling in (False, True):
+            while last + 1 < len(ends) and end == ends[last]:
+                bond = self._bond(last)
+                if not (limit := _limit(bond, size(starts[first], end), sizes, is_filling)):
+                    break
+                if size(starts[first], ends[last + 1]) <= limit:
+                    last += 1
+                    end = ends[last]
+                    continue
+                # A title or a lead-in alone says little, so it takes the start of what follows.
+                if bond == Bond.TIGHT or size(starts[first], end) < sizes.least // 3:
+                    end = self._start_of(last + 1, starts[first], sizes)
                 break
-            first, last = grown
-        if first > top:
-            lines = range(first, (first + self._first) // 2 + 1)
-            first = next((n for n in lines if self._ends_sentence(n - 1, n)), first)
-        if last < bottom:
-            lines = range(last, (last + self._last - 1) // 2, -1)
-            last = next((n for n in lines if self._ends_sentence(n, n)), last)
-        return first, last
+            while first:
+                limit = _limit(self._bond(first - 1), size(starts[first], end), sizes, is_filling)
+                if size(starts[first - 1], end) > limit:
+                    break
+                first -= 1
+        return starts[first], end
 
-    def _ends_sentence(self, first: int, last: int) -> bool:
-        """Whether one ends between the end of line `first`, or its start if it is `last` too."""
-        start = self._starts[first] if first == last else max(self._ends[first] - 3, 0)
-        return bool(_SENTENCE_END.search(self._text, start, self._ends[last]))
+    def _start_of(self, number: int, start: int, sizes: Sizes) -> int:
+        """Where a passage from `start` ends if it takes the first lines of a paragraph."""
+        text, opening = self._text, self._starts[number]
+        used = self._size(start, opening)
+        room = min(max(sizes.usual - used, sizes.least), sizes.most - used)
+        stop = opening + len(_within(text[opening : self._ends[number]], room))
+        if (end := text.rfind("\n", opening, stop + 1)) < 0:
+            end = max((e.end() for e in _SENTENCE_END.finditer(text, opening, stop)), default=0)
+        return start + len(text[start:end].rstrip()) if end > opening else self._ends[number - 1]
 
-    def _paragraph_of(self, first: int, last: int) -> tuple[int, int]:
-        while first > self._top and not self._is_blank(first - 1):
-            first -= 1
-        while last < self._bottom and not self._is_blank(last + 1):
-            last += 1
-        return first, last
+    def _lines_near_match(self, top: int, bottom: int, size: int) -> tuple[int, int]:
+        """Whole lines of a long paragraph, ending where sentences end if that is near."""
+        text, first, last = self._text, self._first, self._last
+        spare = size - self.core_size
+        share = max(spare // 2, spare - self._size(last, bottom))
+        start = first - len(_within(text[top:first][::-1], share))
+        if start > top:
+            start = text.find("\n", start - 1) + 1
+        end = last + len(_within(text[last:bottom], spare - self._size(start, first)))
+        if end < bottom:
+            end = text.rfind("\n", last, end + 1)
+        if start > top and (edge := _SENTENCE_END.search(text, start - 4, first)):
+            line = text.rfind("\n", 0, edge.end()) + 1
+            start = line if start < line <= (start + first) // 2 else start
+        if end < bottom:
+            stops = [edge.start() for edge in _SENTENCE_END.finditer(text, (last + end) // 2, end)]
+            end = self._line_end(stops[-1]) if stops else end
+        return start, end
 
-    def _is_blank(self, line: int) -> bool:
-        return not self._lines[line].strip()
+    def _line_end(self, offset: int) -> int:
+        end = self._text.find("\n", offset)
+        return end if end >= 0 else len(self._text)
 
-    def _size(self, first: int, last: int) -> int:
-        return self._totals[last + 1] - self._totals[first] + last - first
+    def _size(self, start: int, end: int) -> int:
+        return end - start if self._is_ascii else size_of(self._text[start:end])
+
+    def _in_original(self, start: int, end: int) -> tuple[int, int]:
+        """Counts the CR of each CRLF again."""
+        text = self._text
+        if not (returns := len(self._original) - len(text)):
+            return start, end
+        above = text.count("\n", 0, start)
+        inside = above + text.count("\n", start, end)
+        if returns < inside + text.count("\n", end):  # line ends of several kinds
+            is_long = [len(each) - 1 for each in LINE_END.findall(self._original)]
+            above, inside = sum(is_long[:above]), sum(is_long[:inside])
+        return start + above, end + inside
+
+
+def _limit(bond: Bond, size: int, sizes: Sizes, is_filling: bool) -> int:
+    """How large a passage of this size may grow by crossing a bond. 0 if it may not."""
+    if bond == Bond.TIGHT:
+        return sizes.most
+    is_wanted = bond == Bond.LOOSE or (bond == Bond.FREE and is_filling and size < sizes.least)
+    return sizes.usual if is_wanted else 0
 
 
 def _within(text: str, size: int) -> str:
     """The longest start of `text` that has at most this many bytes."""
-    return text[: max(size, 0)].encode("utf-8", "replace")[: max(size, 0)].decode("utf-8", "ignore")
+    text = text[: max(size, 0)]
+    if text.isascii():
+        return text
+    return text.encode("utf-8", "replace")[: max(size, 0)].decode("utf-8", "ignore")

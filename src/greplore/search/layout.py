@@ -1,0 +1,132 @@
+"""Which paragraphs belong in one passage, in prose and in code.
+
+Only the text near the match is looked at, so a passage costs the same in a file of any size.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+
+from greplore.text.edges import Bond, Sizes, Surroundings
+
+_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,}|-{4}(?!-))([^\n`]*)$", re.MULTILINE)
+# The first line of a code block, a table or a list, in Markdown, reStructuredText and AsciiDoc.
+_BLOCK = re.compile(
+    r"""(?x)(?P<indent>[ \t]*)(?:
+        (?P<code>```|~~~|\.\.\ (?:code|sourcecode|tab|literalinclude|\w+-table)|\[source
+            |>>>\ |\$\ |\||\+[-=]{2}|==+\ +==|<pre|<table)
+      | (?P<item>(?:[-*+•]|\d{1,3}[.)]|\#\.)[ \t])
+      | (?P<component><[A-Z/]|:::|\{%|\.\.\ [\w-]+::)
+    )?"""
+)
+# A paragraph that only announces what follows: a heading, a label, or front matter.
+_HEADING = re.compile(
+    r"""(?x)(?:
+        (?:\#{1,6}|={1,6})\ [^\n]+
+      | (?:[^\w\s]{3,}\n)?[^\n]+\n(?:={3,}|-{3,}|~{3,}|\^{3,}|\*{3,}|\#{3,}|"{3,}|\+{3,}|'{3,})[ ]*
+      | \.\.\ _[^\n]+:
+      | (?:---|\+\+\+)\n(?s:.*)\n(?:---|\+\+\+)
+    )\Z"""
+)
+_INDENT = re.compile(r"[ \t]*")
+_CLOSER = re.compile(r"[ \t]*(?:[})\]]|end\b|else\b|elif\b|except\b|finally\b|\*)")
+
+
+class ProseSurroundings(Surroundings):
+    """Keeps a heading with its body, and a lead-in with its code block, list or table."""
+
+    def _split(self) -> None:
+        super()._split()
+        text = self._text
+        if "```" in text or "~~~" in text:
+            self._join_fenced()
+
+    def _join_fenced(self) -> None:
+        """Blank lines in a code block end no paragraph."""
+        text, opener, mark = self._text, -1, ""
+        for number, fence in enumerate(_FENCE.finditer(text)):
+            start, has_language = fence.start(), bool(fence[2].strip())
+            above = text[max(start - 2, 0) : start]
+            if opener >= 0 and not has_language and fence[1].startswith(mark):
+                self._join(opener, start)
+                opener = -1
+            elif opener >= 0 and not (has_language and fence[1] == mark):
+                continue
+            elif has_language or above in ("", "\n\n", ":\n") or (number and fence[1][0] == "`"):
+                opener, mark = start, fence[1]
+            elif fence[1][0] == "`":  # it closes a block that opened above the text
+                self._join(0, start)
+        if opener >= 0 and mark[0] == "`":
+            self._join(opener, len(text))
+
+    def _join(self, start: int, end: int) -> None:
+        first = bisect_right(self._starts, start) or 1
+        last = bisect_left(self._starts, end + 1)
+        del self._starts[first:last], self._ends[first - 1 : max(last - 1, 0)]
+
+    def _bond(self, above: int) -> Bond:
+        text, starts = self._text, self._starts
+        start, end = starts[above], self._ends[above]
+        if _HEADING.match(text, start, end):
+            return Bond.TIGHT
+        if (plain := super()._bond(above)) == Bond.APART:
+            return plain
+        upper, lower = _BLOCK.match(text, start), _BLOCK.match(text, starts[above + 1])
+        assert upper
+        assert lower
+        if text.endswith((":", "：", ":**"), start, end):
+            return Bond.TIGHT
+        deeper = len(lower["indent"].expandtabs(4)) - len(upper["indent"].expandtabs(4))
+        if lower["code"] or deeper >= 2:
+            return Bond.LOOSE if upper["code"] else Bond.TIGHT
+        if lower["item"] or lower["component"] or upper["component"]:
+            return Bond.LOOSE
+        return Bond.LOOSE if lower["indent"] and above and self._is_in_block(above) else plain
+
+    def _is_in_block(self, number: int) -> bool:
+        """Whether every line is indented, and not only the first, as in a novel."""
+        second_line = self._text.find("\n", self._starts[number], self._ends[number]) + 1
+        return not second_line or self._text[second_line] in " \t"
+
+
+class CodeSurroundings(Surroundings):
+    """Keeps a short function whole, with its signature and comment, going by indentation."""
+
+    def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
+        starts, ends = self._starts, self._ends
+        head = first
+        # Each step out takes the block that encloses the last: a loop, a function, a class.
+        while head >= 0:
+            tail = self._end_of_block(head, last)
+            if self._size(starts[head], ends[tail]) > sizes.most or self._is_cut_off(tail):
+                break
+            first, last, depth = head, tail, self._depth(head)
+            while head >= 0 and self._depth(head) >= depth:
+                head -= 1
+        return super()._with_neighbours(first, last, sizes)
+
+    def _end_of_block(self, head: int, last: int) -> int:
+        depth = self._depth(head)
+        while last + 1 < len(self._starts) and self._continues(last + 1, depth):
+            last += 1
+        return last
+
+    def _is_cut_off(self, last: int) -> bool:
+        return last + 1 == len(self._ends) and self._bottom < len(self._text) - 1
+
+    def _continues(self, number: int, depth: int) -> bool:
+        own = self._depth(number)
+        return own > depth or (
+            own == depth and bool(_CLOSER.match(self._text, self._starts[number]))
+        )
+
+    def _depth(self, number: int) -> int:
+        indent = _INDENT.match(self._text, self._starts[number])
+        assert indent
+        return len(indent[0].expandtabs(4))
+
+    def _bond(self, above: int) -> Bond:
+        if super()._bond(above) == Bond.APART:
+            return Bond.APART
+        # The steps of one long function follow from each other. The next function does not.
+        deeper = self._depth(above + 1) - self._depth(above)
+        return Bond.LOOSE if deeper > 0 else Bond.FREE
