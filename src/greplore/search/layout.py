@@ -130,3 +130,6 @@ class CodeSurroundings(Surroundings):
         # The steps of one long function follow from each other. The next function does not.
         deeper = self._depth(above + 1) - self._depth(above)
         return Bond.LOOSE if deeper > 0 else Bond.FREE
+
+    def _takes_start(self, bond: Bond, size: int, sizes: Sizes) -> bool:
+        return bond == Bond.LOOSE and size < sizes.least

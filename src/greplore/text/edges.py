@@ -146,8 +146,7 @@ class Surroundings:
                     last += 1
                     end = ends[last]
                     continue
-                # A title or a lead-in alone says little, so it takes the start of what follows.
-                if bond == Bond.TIGHT or size(starts[first], end) < sizes.least // 3:
+                if self._takes_start(bond, size(starts[first], end), sizes):
                     end = self._start_of(last + 1, starts[first], sizes)
                 break
             while first:
@@ -156,6 +155,10 @@ class Surroundings:
                     break
                 first -= 1
         return starts[first], end
+
+    def _takes_start(self, bond: Bond, size: int, sizes: Sizes) -> bool:
+        """A title or a lead-in alone says little, so it takes the start of a long paragraph."""
+        return bond == Bond.TIGHT or size < sizes.least // 3
 
     def _start_of(self, number: int, start: int, sizes: Sizes) -> int:
         """Where a passage from `start` ends if it takes the first lines of a paragraph."""
