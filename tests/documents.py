@@ -5,7 +5,8 @@ import zipfile
 
 from reportlab.pdfgen.canvas import Canvas
 
-from greplore.formats import extract_all
+from greplore.formats import DEFAULT_OPTIONS, extract_all
+from greplore.formats.builtin import extract_file
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
@@ -13,6 +14,12 @@ WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 def extracted(name, content):
     [(_, result)] = extract_all([(name, content.encode() if isinstance(content, str) else content)])
     return result
+
+
+def extracted_here(name, content, options=DEFAULT_OPTIONS):
+    """Without a worker process, which is quicker. Raises Refusal."""
+    data = content.encode() if isinstance(content, str) else content
+    return extract_file(name, io.BytesIO(data), options)
 
 
 def flat(text):

@@ -6,11 +6,11 @@ import lzma
 import time
 
 import pytest
-from documents import column, docx, epub, extracted, flat, pdf, run, saved, zipped
+from documents import column, docx, epub, extracted, extracted_here, flat, pdf, run, saved, zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplore.formats import Unreadable, extract_all, html
+from greplore.formats import Unreadable, extract_all
 from greplore.text.lines import split_lines
 
 
@@ -76,7 +76,8 @@ def test_cells_read_as_they_are_shown():
     book.active["D1"].number_format = "0%"
     book.create_sheet("Far")["XFD9000"] = "corner"
     result = extracted("a.xlsx", saved(book))
-    assert result.text == "Stores\nLamp oil\t0.3\t2024-03-01\t25%\tTRUE\n\nFar\n\tcorner\n"
+    row = "Lamp oil\t0.3\t2024-03-01\t25%\tTRUE\t[stored: 0.25]"
+    assert result.text == f"Stores\n{row}\n\nFar\n\tcorner\n"
     assert [title for _, _, title in result.headings] == ["Stores", "Far"]
 
 
@@ -127,7 +128,7 @@ FRAGMENTS += [
 
 @given(st.lists(st.sampled_from(FRAGMENTS)).map("".join))
 def test_html_text_has_the_lines_of_its_file(page):
-    assert len(split_lines(html.extract(page.encode()).text)) == len(split_lines(page))
+    assert len(split_lines(extracted_here("a.html", page).text)) == len(split_lines(page))
 
 
 @pytest.mark.parametrize(

@@ -95,4 +95,4 @@ def test_blank_and_scanned_pages_keep_the_numbering():
     result = extracted("a.pdf", pdf(column(LEFT), [], "picture", "picture", column(RIGHT)))
     assert len(result.pages) == 5
     assert result.text[result.pages[4] :].startswith("roof")
-    assert result.omission == "pages 3-4: a scan or picture with no text"
+    assert result.omission == "pages 3-4: a scan or picture with no text; --ocr reads it"

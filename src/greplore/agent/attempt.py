@@ -167,6 +167,7 @@ class Examiner:
             section=document.section_at(lines.offset),
             title=document.title,
             fields=document.fields_at(lines.offset),
+            ocr=document.is_ocr(lines.offset, lines.offset + len(text)),
             text=text,
             score=0.0,
             origin="source",

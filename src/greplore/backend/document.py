@@ -44,6 +44,10 @@ class Document(ABC):
         """Its `fields`, and an extractor's `page_starts`, `parts` and `ocr`, where it has them."""
 
     @abstractmethod
+    def read_bytes(self) -> bytes:
+        """The file as it is in its store now. Raises OSError."""
+
+    @abstractmethod
     def indexed_headings(self) -> list[Heading]:
         """The headings that were found when the file was read."""
 

@@ -109,6 +109,8 @@ def heading_of(passage: Passage) -> str:
     if passage.origin == "companion":
         stale = "; stale: its source has changed since" if passage.stale else ""
         about.append(f"(generated, not a source{stale})")
+    if passage.ocr:
+        about.append("(from OCR)")
     if passage.via:
         about.append(f"via {passage.via}")
     details = " · ".join(str(detail) for detail in about if detail)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from greplore.backend import Document, View
+from greplore.companions.freshness import SourceHashes
 from greplore.companions.names import Siblings, split_companion
-from greplore.companions.stamp import read_stamp, text_hash
+from greplore.companions.stamp import read_stamp
 from greplore.index.catalog import Catalog
 from greplore.sources.store import Skip
 
@@ -22,7 +23,7 @@ class Links:
         siblings = siblings_by_folder(whole.with_roles("source").paths)
         self.sources: dict[str, str] = {}
         self.orphans: list[str] = []
-        self._hashes: dict[str, str] = {}
+        self._hashes: dict[str, SourceHashes] = {}
         for document in whole.with_roles("companion").documents():
             if (parts := split_companion(document.path)) is None:
                 continue
@@ -37,8 +38,9 @@ class Links:
         if stamp is None or path is None or (number := catalog.number_of(path)) is None:
             return False
         if path not in self._hashes:
-            self._hashes[path] = text_hash(catalog.document(number).body.text())
-        return self._hashes[path] != stamp.source_hash
+            document = catalog.document(number)
+            self._hashes[path] = SourceHashes(path, document.body.text(), document.read_bytes)
+        return not self._hashes[path].match(stamp)
 
 
 _LINKS: WeakKeyDictionary[Catalog, Links] = WeakKeyDictionary()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from greplore.backend import View
+from greplore.companions.freshness import SourceHashes
 from greplore.deadline import Deadline
 from greplore.search.literal import PhraseSearch
 from greplore.search.phrase import Phrase
@@ -82,6 +83,10 @@ class Source:
     @cached_property
     def text(self) -> str:
         return self.view.document(self.path).body.text()
+
+    @cached_property
+    def hashes(self) -> SourceHashes:
+        return SourceHashes(self.path, self.text, self.view.document(self.path).read_bytes)
 
     def find(self, wordings: Sequence[str], lines: tuple[int, int]) -> Found | None:
         """The first wording that is true, else the first that is near. `lines` were being read."""

@@ -8,22 +8,34 @@ from dataclasses import dataclass
 
 import yaml
 
+from greplore.formats import TEXT_VERSION, extractor_signature
 from greplore.structure.front_matter import Fields, front_matter, front_matter_end
 from greplore.text.lines import with_lf
 
 FORMAT = 1
 _FORMAT_FIELD = "greplore_companion"
-_FIELDS = {_FORMAT_FIELD, "source", "source_sha256", "model", "languages", "body_sha256"}
+_FIELDS = {
+    _FORMAT_FIELD,
+    "text_version",
+    "source",
+    "source_sha256",
+    "model",
+    "languages",
+    "body_sha256",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Stamp:
+    """A companion's front matter. `text_version` says how its source was read for the hash."""
+
     source: str  # the file's name
     source_hash: str
     model: str
     languages: tuple[str, ...]  # none stands for the source's own
     body_hash: str = ""
     format: str = str(FORMAT)
+    text_version: str = "1"
 
 
 def text_hash(text: str) -> str:
@@ -47,6 +59,7 @@ def read_stamp(fields: Fields) -> Stamp | None:
         tuple(languages if isinstance(languages, list) else ()),
         str(fields.get("body_sha256", "")),
         str(fields[_FORMAT_FIELD]),
+        str(fields.get("text_version", "1")),
     )
 
 
@@ -57,6 +70,8 @@ def stamped(
         _FORMAT_FIELD: FORMAT,
         "source": storable(source),
         "source_sha256": source_hash,
+        # Plain text is the same in every version.
+        **({"text_version": TEXT_VERSION} if extractor_signature(source) else {}),
         "model": storable(model),
         "languages": list(languages),
         "body_sha256": text_hash(body.strip()),

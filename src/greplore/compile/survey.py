@@ -11,7 +11,7 @@ from typing import Literal
 
 from greplore.companions.names import KINDS, Kind, Siblings, companion_path, stem_of
 from greplore.companions.quotations import Source
-from greplore.companions.stamp import read_stamp, text_hash, why_protected
+from greplore.companions.stamp import read_stamp, why_protected
 from greplore.structure.front_matter import front_matter
 
 State = Literal["compiled", "stale", "missing"]
@@ -53,7 +53,6 @@ def inspect(
     folder, name = posixpath.split(source.path)
     key = siblings.key_for(name)
     keys = key, name, stem_of(name)
-    source_hash = None
     slots = []
     for kind in KINDS:
         texts = {k: read(companion_path(folder, k, kind)) for k in dict.fromkeys(keys)}
@@ -70,8 +69,7 @@ def inspect(
         if stamp is None:
             slots.append(Slot(kind, path, "compiled", why_protected(text)))
             continue
-        source_hash = source_hash or text_hash(source.text)
-        is_fresh = stamp.source_hash == source_hash and set(languages) <= set(stamp.languages)
+        is_fresh = source.hashes.match(stamp) and set(languages) <= set(stamp.languages)
         proper = companion_path(folder, name, kind) if key == name and not texts[name] else None
         state: State = "compiled" if is_fresh else "stale"
         slots.append(Slot(kind, path, state, why_protected(text), stamp.languages, proper))

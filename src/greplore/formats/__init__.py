@@ -3,15 +3,22 @@
 from collections.abc import Iterable, Iterator
 
 from greplore.formats.extracted import Extracted, Unreadable
-from greplore.formats.options import DEFAULT_OPTIONS, ReadOptions, unsure_encoding_warning
+from greplore.formats.options import (
+    DEFAULT_OPTIONS,
+    TEXT_VERSION,
+    ReadOptions,
+    unsure_encoding_warning,
+)
 from greplore.formats.registry import (
     extractor_signature,
     register_extractor,
     registry_state,
 )
+from greplore.formats.unsupported import why_binary
 
 __all__ = [
     "DEFAULT_OPTIONS",
+    "TEXT_VERSION",
     "Extracted",
     "ReadOptions",
     "Unreadable",
@@ -20,6 +27,7 @@ __all__ = [
     "register_extractor",
     "registry_state",
     "unsure_encoding_warning",
+    "why_binary",
 ]
 
 

@@ -4,27 +4,30 @@ import bz2
 import gzip
 import io
 import lzma
+from dataclasses import replace
 
-from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
-from greplore.formats.dispatch import extract_bytes
+from greplore.formats.context import Context
 from greplore.formats.extracted import Extracted, Refusal
 from greplore.formats.registry import COMPRESSED, format_of
-from greplore.text.decode import HEAD_BYTES, decode, is_binary
+from greplore.formats.unsupported import why_binary
+from greplore.text.decode import HEAD_BYTES, is_binary
 
 
-def extract(data: bytes, path: str) -> Extracted:
-    inner_path = path.rpartition(".")[0]
-    inner = format_of(inner_path)
+def extract(data: bytes, context: Context) -> Extracted:
+    path = context.path.rpartition(".")[0]
+    inner = format_of(path, context.options)
+    declared = context.options.encoding_for(context.path)
     with _unpacked(data) as stream:
         head = stream.read(HEAD_BYTES)
         if head[257:262] == b"ustar":
             raise Refusal("an archive of several files: unpack it, or search it as tar://::FILE")
-        if inner is COMPRESSED or (not inner and is_binary(head)):
-            raise Refusal("binary")
-        rest = stream.read(MAX_UNPACKED_BYTES + 1 - len(head))
-    if len(head) + len(rest) > MAX_UNPACKED_BYTES:
-        raise Refusal(TOO_LARGE)
-    return extract_bytes(inner_path, head + rest) if inner else Extracted(decode(head + rest))
+        if inner is COMPRESSED or (not inner and is_binary(head, declared)):
+            raise Refusal(why_binary(path, head))
+        rest = stream.read(max(0, context.budget.left + 1 - len(head)))
+    context.budget.spend(len(head) + len(rest))
+    if not inner:
+        return context.plain_text(head + rest, context.options.encoding_for(path))
+    return context.read(head + rest, replace(context, path=path))
 
 
 def _unpacked(data: bytes) -> io.BufferedIOBase:

@@ -19,8 +19,7 @@ from typing import Any, Self
 
 from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
 from greplore.errors import InputError
-from greplore.formats.dispatch import brief
-from greplore.formats.extracted import Extracted, Refusal
+from greplore.formats.extracted import Extracted, Refusal, brief
 from greplore.formats.registry import file_stamp
 from greplore.formats.workers import import_folders
 from greplore.text.decode import decode, is_binary
@@ -30,8 +29,8 @@ _PLACEHOLDER = re.compile(r"(-{0,2}[\w-]+=)?\{\}")
 
 
 @dataclass(frozen=True, slots=True)
-class Custom:
-    """`portable` says whether a worker process can run it."""
+class CustomExtractor:
+    """A user's extractor. `portable` says whether a worker process can run it."""
 
     function: Callable[[Path], Any]
     signature: str

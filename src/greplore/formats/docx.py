@@ -1,10 +1,14 @@
 """Word: the body as it reads with all changes accepted, then notes, comments and headers."""
 
-import re
 from xml.etree.ElementTree import Element
 
-from greplore.formats.extracted import Draft, Extracted
+from greplore.formats.builder import TextBuilder
+from greplore.formats.context import Context
+from greplore.formats.docx_styles import WordLists, WordStyles
+from greplore.formats.drawings import CHARTS, add_embedded, drawing_text
+from greplore.formats.extracted import Extracted, Refusal, brief
 from greplore.formats.office import blocks
+from greplore.formats.office_signs import spell_signs, text_element
 from greplore.formats.package import Package, attribute
 
 # These follow the body, so that none splits the sentence that refers to it.
@@ -16,57 +20,66 @@ _APPENDED = {
     "header": "Page headers",
     "footer": "Page footers",
 }
-_HEADING_STYLE = re.compile(r"heading ?([1-9])|title", re.IGNORECASE)
-_BODY_LEVEL = 10
 
 
-def extract(data: bytes) -> Extracted:
-    package = Package(data)
+def extract(data: bytes, context: Context) -> Extracted:
+    package = Package(data, context.budget)
     main = package.main_part("word/document.xml")
     related: dict[str, list[str]] = {}
     for _, kind, part in package.relations(main):
         if part in package:
             related.setdefault(kind, []).append(part)
-    for kind in ("styles", "footnotes", "endnotes", "comments"):
+    for kind in ("styles", "numbering", "footnotes", "endnotes", "comments"):
         if kind not in related and f"word/{kind}.xml" in package:
             related[kind] = [f"word/{kind}.xml"]
-    styles = {
-        attribute(style, "styleId"): style
-        for part in related.get("styles", ())
-        for style in package.xml(part).iter("style")
-    }
-    draft = Draft()
-    for text, element in blocks(package.xml(main)):
-        level = _level(element, styles)
-        draft.add(text, level=level if level < _BODY_LEVEL else None)
+    styles = WordStyles(map(package.side_xml, related.get("styles", ())))
+    lists = WordLists(map(package.side_xml, related.get("numbering", ())), styles)
+    builder = TextBuilder()
+
+    def tree_of(part: str) -> Element:
+        tree = package.xml(part) if part == main else package.side_xml(part)
+        if context.reads_all:
+            spell_signs(tree, styles.font)
+            lists.write_numbers(tree)
+        return tree
+
+    body = tree_of(main)
+    embedded = _embedded_bodies(body, package, main, context) if context.reads_all else {}
+    for text, element in blocks(body):
+        if inner := embedded.pop(element, None):
+            builder.include(inner)
+        else:
+            builder.add(text, level=styles.heading_level(element))
+    for inner in embedded.values():  # Those in tables are there already, but for their omissions.
+        builder.include(Extracted("", omission=inner.omission))
     for kind, title in _APPENDED.items():
         texts = [
-            text.strip() for part in related.get(kind, ()) for text, _ in blocks(package.xml(part))
+            text.strip() for part in related.get(kind, ()) for text, _ in blocks(tree_of(part))
         ]
-        if any(texts):
-            draft.add(f"[{title}]", level=1)
-            for text in dict.fromkeys(texts) if kind in ("header", "footer") else texts:
-                draft.add(text)
-    return draft.finish()
+        builder.add_section(title, dict.fromkeys(texts) if kind in ("header", "footer") else texts)
+    if context.reads_all:
+        charts = package.reached(main, (*CHARTS, "chartUserShapes"))
+        builder.add_section(
+            "Charts", (drawing_text(package.side_xml(p), kind) for kind, p in charts)
+        )
+        add_embedded(builder, package, main, context)
+    return package.finish(builder)
 
 
-def _level(paragraph: Element, styles: dict[str | None, Element]) -> int:
-    """A style's id is in the user's language, but its name and outline level are not."""
-    element: Element | None = paragraph
-    style_id = attribute(paragraph.find("pPr/pStyle"), "val")
-    name = ""
-    for _ in range(10):  # Styles may be based on each other in a circle.
-        outline = attribute(element.find("pPr/outlineLvl"), "val") if element is not None else None
-        if outline and outline.isdecimal():
-            return int(outline) + 1
-        if found := _HEADING_STYLE.fullmatch(name):
-            return int(found[1] or 1)
-        if not style_id or name.lower() == "subtitle":
-            break
-        element = styles.get(style_id)
-        if element is None:
-            name, style_id = style_id, None
-        else:
-            name = attribute(element.find("name"), "val") or ""
-            style_id = attribute(element.find("basedOn"), "val")
-    return _BODY_LEVEL
+def _embedded_bodies(
+    body: Element, package: Package, main: str, context: Context
+) -> dict[Element, Extracted]:
+    """Read each `altChunk`: a whole file of HTML, RTF or Word that Word shows in its place."""
+    parts = {link: part for link, _, part in package.relations(main)}
+    found = {}
+    for chunk in list(body.iter("altChunk")):
+        part = parts.get(attribute(chunk, "id") or "", "")
+        try:
+            # Such parts often have no telling name, and a .doc is known by its content.
+            is_named = part.lower().endswith((".htm", ".html", ".xhtml", ".mht", ".mhtml", ".txt"))
+            inner = context.inside(part if is_named else f"{part}.doc")
+            found[chunk] = context.read(package.read(part), inner)
+        except Refusal as refusal:
+            found[chunk] = Extracted("", omission=f"embedded text {brief(part)}: {refusal}")
+        chunk.tag, chunk[:] = "p", [text_element(found[chunk].text)]
+    return found

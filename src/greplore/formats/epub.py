@@ -1,14 +1,17 @@
 """EPUB: the chapters in the order of the spine, a line for each paragraph."""
 
-from greplore.formats.extracted import Draft, Extracted, Refusal
-from greplore.formats.html import add_paragraphs
+from greplore.formats.builder import TextBuilder
+from greplore.formats.context import Context
+from greplore.formats.extracted import Extracted, Refusal
+from greplore.formats.html import add_paragraphs, declared_codec
 from greplore.formats.package import Package, resolve
+from greplore.text.decode import decode
 
 _ENCRYPTION = "META-INF/encryption.xml"
 
 
-def extract(data: bytes) -> Extracted:
-    package = Package(data)
+def extract(data: bytes, context: Context) -> Extracted:
+    package = Package(data, context.budget)
     rootfile = package.xml("META-INF/container.xml").find(".//rootfile")
     if rootfile is None:
         raise Refusal("damaged: it names no table of contents")
@@ -29,8 +32,17 @@ def extract(data: bytes) -> Extracted:
     missing = sum(chapter not in package for chapter in chapters)
     if missing and missing == len(chapters):
         raise Refusal("damaged: its chapters are missing")
-    draft = Draft()
+    builder = TextBuilder()
     for chapter in chapters:
         if chapter in package:
-            add_paragraphs(draft, package.read(chapter))
-    return draft.finish(f"damaged: {missing} of its chapters missing" if missing else None)
+            markup = package.read(chapter)
+            add_paragraphs(builder, decode(markup, declared_codec(markup)))
+    if missing:
+        builder.omit(f"damaged: {missing} of its chapters missing")
+    pictures = (
+        resolve(name, item.get("href", ""))
+        for item in items.values()
+        if item.get("media-type") in ("image/png", "image/jpeg", "image/gif")
+    )
+    context.add_pictures(builder, (package.read(part) for part in pictures if part in package))
+    return builder.finish()

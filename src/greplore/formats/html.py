@@ -1,11 +1,13 @@
 """HTML as a reader sees it: line for line with its file, or as paragraphs for a book."""
 
-import codecs
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
-from greplore.formats.extracted import Draft, Extracted, Refusal, raised
-from greplore.text.decode import HEAD_BYTES, decode, detect_encoding, is_binary
+from greplore.formats.builder import TextBuilder, raised
+from greplore.formats.context import Context
+from greplore.formats.extracted import Extracted
+from greplore.text.decode import HEAD_BYTES, codec_named
 from greplore.text.lines import with_lf
 
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -25,54 +27,31 @@ _DECLARATION = re.compile(
     rb"""<!--.*?(?:-->|\Z)|<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=[\s"']*([\w:.-]+)""",
     re.IGNORECASE | re.DOTALL,
 )
-# Browsers read these labels as the larger encodings that pages so labelled really use.
-_SUPERSETS = {
-    **dict.fromkeys(("iso8859-1", "ascii"), "cp1252"),
-    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
-    "big5": "big5hkscs",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-    "iso8859-9": "cp1254",
-    "tis-620": "cp874",
-}
-_LABELS = {"x-sjis": "cp932", "windows-31j": "cp932", "x-gbk": "gbk", "windows-874": "cp874"}
 _ENCODED_LINE_END = re.compile(r"&#0*1[03](?!\d);?|&#[xX]0*[aAdD](?![\da-fA-F]);?|&NewLine;")
 _SPACES = re.compile(r"[ \t\f]{2,}|[\t\f]")
 # The end of a word. Scripts from U+2E80 on have no spaces, and may break anywhere.
 _WORD_END = re.compile(r"[^\s\u2e80-\U0010ffff]*")
 
 
-def extract(data: bytes) -> Extracted:
-    if is_binary(data):
-        raise Refusal("binary")
-    markup = decode_html(data)
+def extract(data: bytes, context: Context) -> Extracted:
+    file = context.plain_text(data, declared_codec(data))
     page = _AlignedText()
-    page.read(markup)
-    return Extracted("".join(page.parts), headings=page.headings, markup=markup)
+    page.read(file.text)
+    return replace(file, text="".join(page.parts), headings=page.headings, markup=file.text)
 
 
-def add_paragraphs(draft: Draft, data: bytes) -> None:
-    _Paragraphs(draft).read(decode_html(data))
+def add_paragraphs(builder: TextBuilder, markup: str) -> None:
+    _Paragraphs(builder).read(markup)
 
 
-def decode_html(data: bytes) -> str:
-    """Decode as declared, unless the bytes show that the file was saved again in another way."""
+def declared_codec(data: bytes) -> str | None:
+    """The encoding that a page declares, unless its bytes show that it was saved in another."""
     labels = (found[1] for found in _DECLARATION.finditer(data, 0, 8 * HEAD_BYTES))
-    label = next(filter(None, labels), b"utf-8").decode().lower()
-    try:
-        codec = codecs.lookup(_LABELS.get(label, label)).name
-        if codec.startswith("utf") or codec.endswith(("escape", "idna", "punycode")):
-            return decode(data)
-        if not data.isascii() and (detect_encoding(data).mark or _is_utf8(data)):
-            return decode(data)
-        text = data.decode(_SUPERSETS.get(codec, codec), "replace")
-    except (LookupError, ValueError):
-        return decode(data)
-    return text if text.count("\ufffd") <= 3 + len(text) // 1000 else decode(data)
-
-
-def _is_utf8(data: bytes) -> bool:
-    return len(data.decode("utf-8", "ignore").encode()) == len(data)
+    codec = codec_named(next(filter(None, labels), b"").decode())
+    if not codec or codec.startswith("utf"):  # Unicode is recognised without being declared.
+        return None
+    text = data.decode(codec, "replace")
+    return codec if text.count("\ufffd") <= 3 + len(text) // 1000 else None
 
 
 class _Reader(HTMLParser):
@@ -205,9 +184,9 @@ class _AlignedText(_Reader):
 
 
 class _Paragraphs(_Reader):
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, builder: TextBuilder) -> None:
         super().__init__()
-        self._draft = draft
+        self._builder = builder
         self._parts: list[str] = []
 
     def is_unseen(self, tag: str, attributes: dict[str, str | None]) -> bool:
@@ -223,5 +202,7 @@ class _Paragraphs(_Reader):
         text = "".join(self._parts)
         if not self.preformatted:
             text = "\n".join(line.strip(" ") for line in _SPACES.sub(" ", text).split("\n"))
-        self._draft.add(text, level=self.level, end="\n" if tag in ("div", "li", "tr") else "\n\n")
+        self._builder.add(
+            text, level=self.level, end="\n" if tag in ("div", "li", "tr") else "\n\n"
+        )
         self._parts.clear()

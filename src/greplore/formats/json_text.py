@@ -4,9 +4,10 @@ Nothing is parsed, so a file with comments, or one that was cut short, reads jus
 """
 
 import re
+from dataclasses import replace
 
-from greplore.formats.extracted import Extracted, Refusal
-from greplore.text.decode import decode, is_binary
+from greplore.formats.context import Context
+from greplore.formats.extracted import Extracted
 
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+|["\\/bfnrt])')
 # An escaped line break becomes a space: it parts two words, but is no line of the file.
@@ -14,16 +15,10 @@ _SHORT = {'\\"': '"', "\\\\": "\\", "\\/": "/", "\\t": "\t"}
 _CONTROL = re.compile(r"[\x00-\x1f]")
 
 
-def extract(data: bytes) -> Extracted:
-    markup = decode_text(data)
-    text = unescape(markup)
-    return Extracted(text, markup=markup if text != markup else None)
-
-
-def decode_text(data: bytes) -> str:
-    if is_binary(data):
-        raise Refusal("binary")
-    return decode(data)
+def extract(data: bytes, context: Context) -> Extracted:
+    file = context.plain_text(data)
+    text = unescape(file.text)
+    return replace(file, text=text, markup=file.text if text != file.text else None)
 
 
 def unescape(text: str) -> str:

@@ -1,9 +1,11 @@
 """Jupyter notebooks: JSON in which each line of a cell is a string of its own."""
 
 import re
+from dataclasses import replace
 
+from greplore.formats.context import Context
 from greplore.formats.extracted import Extracted
-from greplore.formats.json_text import decode_text, unescape
+from greplore.formats.json_text import unescape
 
 _STRING = r'"((?:[^"\\\r\n]++|\\.)*+)"'
 # A string in a list, or else any other string, so that a match never starts inside one.
@@ -11,9 +13,9 @@ _PIECE = re.compile(rf"{_STRING}(?![ \t]*+:)(,?)|{_STRING}[ \t]*+:[ \t]*+(?:{_ST
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "application/pdf")
 
 
-def extract(data: bytes) -> Extracted:
-    markup = decode_text(data)
-    return Extracted(unescape(_PIECE.sub(_readable, markup)), markup=markup)
+def extract(data: bytes, context: Context) -> Extracted:
+    file = context.plain_text(data)
+    return replace(file, text=unescape(_PIECE.sub(_readable, file.text)), markup=file.text)
 
 
 def _readable(piece: re.Match[str]) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from greplore.formats.extracted import raised
+from greplore.formats.builder import raised
 from greplore.formats.package import attribute
 from greplore.text.lines import with_lf
 
 # Tracked deletions, the second copy of a drawing, ruby annotations, and settings.
-_UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
+UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _EQUATION_SIGNS = {"den": "/", "sup": "^", "sub": "_"}
 
@@ -30,7 +30,7 @@ def blocks(container: Element) -> Iterator[tuple[str, Element]]:
                 yield from blocks(box)
         elif child.tag == "tbl":
             yield "\n".join(filter(str.strip, map(_row, _nearest(child, "tr")))), child
-        elif child.tag not in _UNSEEN:
+        elif child.tag not in UNSEEN:
             yield from blocks(child)
     if carried:
         yield carried, container
@@ -46,7 +46,7 @@ def _add_runs(element: Element, parts: list[str], boxes: list[Element]) -> None:
             parts.append(_CHARACTERS[child.tag])
         elif child.tag == "txbxContent":
             boxes.append(child)
-        elif child.tag not in _UNSEEN and not _is_hidden(child):
+        elif child.tag not in UNSEEN and not _is_hidden(child):
             if child.tag in _EQUATION_SIGNS and child.find(".//t") is not None:
                 parts.append(_EQUATION_SIGNS[child.tag])
             _add_runs(child, parts, boxes)
@@ -74,5 +74,5 @@ def _nearest(element: Element, tag: str) -> Iterator[Element]:
     for child in element:
         if child.tag == tag:
             yield child
-        elif child.tag not in _UNSEEN:
+        elif child.tag not in UNSEEN:
             yield from _nearest(child, tag)

@@ -9,6 +9,7 @@ from greplore.errors import InputError
 from greplore.text.decode import codec_named
 from greplore.text.globs import Matcher, compile_globs
 
+TEXT_VERSION = 2
 _FILES_NAMED = 5
 
 
@@ -18,10 +19,13 @@ class ReadOptions:
 
     `ocr` is Tesseract's languages, such as "eng+deu", or None to leave pictures unread.
     `encodings` pairs globs with codecs. The last glob that matches a file decides.
+    `text_version` 1 asks for a file's text as greplore first extracted it, without symbols,
+    comments, number formats and the like. Companions that were made then hold its hash.
     """
 
     ocr: str | None = None
     encodings: tuple[tuple[str, str], ...] = ()
+    text_version: int = TEXT_VERSION
 
     @classmethod
     def of(cls, ocr: bool | str, encoding: str | Mapping[str, str] | None) -> Self:

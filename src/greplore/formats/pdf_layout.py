@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from greplore.formats.pdf_page import Piece
+from greplore.formats.pdf_page import TextBox
 
 # A line of prose is at least this many times as wide as it is high; a table's cell seldom is.
 _PROSE_WIDTH = 6
@@ -20,7 +20,7 @@ _NOTE_MARK = re.compile(r"[\d*∗†‡§¹²³⁰-⁹]")
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
 
 
-def in_reading_order(pieces: list[Piece], depth: int = 0) -> list[Piece]:
+def in_reading_order(pieces: list[TextBox], depth: int = 0) -> list[TextBox]:
     if depth >= _MAX_COLUMNS:
         return pieces
     for gutter in _gutters(pieces):
@@ -35,7 +35,7 @@ def in_reading_order(pieces: list[Piece], depth: int = 0) -> list[Piece]:
     return pieces
 
 
-def _gutters(pieces: list[Piece]) -> list[float]:
+def _gutters(pieces: list[TextBox]) -> list[float]:
     """Places just left of where several lines of prose begin, with other prose further left."""
     prose = [p for p in pieces if p.right - p.left > _PROSE_WIDTH * (p.bottom - p.top)]
     if len(prose) < 4:
@@ -45,7 +45,7 @@ def _gutters(pieces: list[Piece]) -> list[float]:
     return sorted(left - 2 for left, count in starts.most_common(_MAX_COLUMNS) if count > 1)
 
 
-def _bands(pieces: list[Piece], gutter: float) -> Iterator[list[Piece]]:
+def _bands(pieces: list[TextBox], gutter: float) -> Iterator[list[TextBox]]:
     """The stretches of the page between titles and other lines that cross the gutter."""
     downwards = sorted(pieces, key=lambda piece: piece.top)
     for crosses, band in groupby(downwards, lambda piece: piece.left < gutter < piece.right):
@@ -53,7 +53,7 @@ def _bands(pieces: list[Piece], gutter: float) -> Iterator[list[Piece]]:
             yield list(band)
 
 
-def _untangled(band: list[Piece], gutter: float) -> list[list[Piece]] | None:
+def _untangled(band: list[TextBox], gutter: float) -> list[list[TextBox]] | None:
     """The two sides in reading order, if they are prose and were not drawn in that order."""
     sides = [[p for p in band if p.left < gutter], [p for p in band if p.left >= gutter]]
     shorter = min(map(len, sides))
@@ -70,7 +70,7 @@ def _untangled(band: list[Piece], gutter: float) -> list[list[Piece]] | None:
     return sides if (row_by_row or backwards) and all(map(_is_prose, sides)) else None
 
 
-def _is_prose(side: list[Piece]) -> bool:
+def _is_prose(side: list[TextBox]) -> bool:
     """Whether most lines are about as long as each other, and run on from the one before."""
     widths = sorted(piece.right - piece.left for piece in side)
     least = max(0.6 * widths[len(widths) * 3 // 4], _PROSE_WIDTH * median(p.height for p in side))
@@ -79,9 +79,35 @@ def _is_prose(side: list[Piece]) -> bool:
     return full >= 0.6 * len(side) and (fresh <= 0.7 * len(side) or full == len(side) > 5)
 
 
-def rows(pieces: list[Piece]) -> Iterator[list[Piece]]:
+def with_fields(pieces: list[TextBox], fields: list[TextBox]) -> list[TextBox]:
+    """Put each value of a form after its label: the text to its left, or else that above it."""
+    pieces = list(pieces)
+    for value in sorted(fields, key=lambda box: (round(box.top), box.left)):
+        row = [at for at, piece in enumerate(pieces) if piece.is_level_with(value)]
+        if left := [at for at in row if pieces[at].left < value.left]:
+            place = max(left, key=lambda at: pieces[at].left) + 1
+            beside = pieces[place - 1]
+        elif row:  # A check box stands before its label.
+            place = min(row, key=lambda at: pieces[at].left)
+            beside = pieces[place]
+        else:
+            above = [at for at, piece in enumerate(pieces) if piece.top < value.top]
+            over = [
+                at
+                for at in above
+                if pieces[at].left < value.right and value.left < pieces[at].right
+            ]
+            place = max(over or above, key=lambda at: pieces[at].top, default=-1) + 1
+            beside = value
+        # The box is far larger than its text, and would seem to touch its neighbours.
+        left_edge = max(value.left, beside.right + beside.height) if left else value.left
+        pieces.insert(place, TextBox(value.text, left_edge, left_edge, beside.top, beside.bottom))
+    return pieces
+
+
+def rows(pieces: list[TextBox]) -> Iterator[list[TextBox]]:
     """Gather the pieces that follow each other on one printed line."""
-    row: list[Piece] = []
+    row: list[TextBox] = []
     for piece in pieces:
         if row and not (piece.left > row[-1].left and piece.is_level_with(row[-1])):
             yield row
@@ -91,7 +117,7 @@ def rows(pieces: list[Piece]) -> Iterator[list[Piece]]:
         yield row
 
 
-def joined(row: list[Piece]) -> Piece:
+def joined(row: list[TextBox]) -> TextBox:
     if len(row) == 1:
         return row[0]
     text = row[0].text
@@ -101,10 +127,10 @@ def joined(row: list[Piece]) -> Piece:
         touches &= not (text[-1].isdigit() and piece.text[0].isdigit())
         text += piece.text if touches else " " + piece.text
     main = max(row, key=lambda piece: len(piece.text))
-    return Piece(text, row[0].left, row[-1].right, main.top, main.bottom)
+    return TextBox(text, row[0].left, row[-1].right, main.top, main.bottom)
 
 
-def paragraphs(pieces: list[Piece]) -> list[str]:
+def paragraphs(pieces: list[TextBox]) -> list[str]:
     lines = list(map(joined, rows(pieces)))
     if not lines:
         return []
@@ -124,10 +150,10 @@ def paragraphs(pieces: list[Piece]) -> list[str]:
     return ["\n".join(line.text for line in block) for block in _around_footnotes(blocks, lines)]
 
 
-def _around_footnotes(blocks: list[list[Piece]], lines: list[Piece]) -> list[list[Piece]]:
+def _around_footnotes(blocks: list[list[TextBox]], lines: list[TextBox]) -> list[list[TextBox]]:
     """Move footnotes up, before a paragraph that goes on in the next column or on the next page."""
     height = median(line.height for line in lines)
-    placed: list[list[Piece]] = []
+    placed: list[list[TextBox]] = []
     moved = False
     for block in blocks:
         small = median(line.height for line in block) < 0.92 * height
@@ -144,7 +170,7 @@ def _around_footnotes(blocks: list[list[Piece]], lines: list[Piece]) -> list[lis
     return placed
 
 
-def _runs_on(block: list[Piece]) -> bool:
+def _runs_on(block: list[TextBox]) -> bool:
     last = block[-1]
     is_full = last.right >= max(line.right for line in block) - 3 * last.height
     return len(block) > 1 and is_full and (last.text[-1].isalpha() or last.text[-1] in ",;-，、")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from greplore.formats.pdf_layout import joined
-from greplore.formats.pdf_page import Page, Piece
+from greplore.formats.pdf_page import PdfPage, TextBox
 
 # The share of a page's height, at each end, in which a running line may stand.
 _MARGIN = 0.2
@@ -27,13 +27,13 @@ _ONLY_NUMBER = re.compile(r"\W*(?:page|p\.|第)?\W*#\W*(?:(?:of|/)?\s*\d+\W*|页
 class _Row(NamedTuple):
     """`marks` are what it would share with a running line on a page nearby."""
 
-    pieces: list[Piece]
-    line: Piece
+    pieces: list[TextBox]
+    line: TextBox
     marks: dict[tuple[str, int], str]
     set_apart: bool
 
 
-def lift_margins(pages: list[Page]) -> dict[str, list[int]]:
+def lift_margins(pages: list[PdfPage]) -> dict[str, list[int]]:
     """Take the running lines out of the pages. Returns their words, with the pages of each."""
     lifted: dict[str, list[int]] = {}
     if len(pages) < 2:
@@ -87,7 +87,7 @@ def _running_words(row: _Row, others: list[_Row]) -> str | None:
     return None
 
 
-def _edge(page: Page, index: int, top: bool, type_size: float) -> Iterator[_Row]:
+def _edge(page: PdfPage, index: int, top: bool, type_size: float) -> Iterator[_Row]:
     """The outermost rows at one end of a page, from the outside in."""
     inwards = sorted(page.pieces, key=lambda piece: piece.top if top else -piece.bottom)
     for depth in range(_MAX_ROWS):
@@ -115,7 +115,7 @@ def _edge(page: Page, index: int, top: bool, type_size: float) -> Iterator[_Row]
 
 
 def _marks(
-    pieces: list[Piece], text: str, index: int, *, may_be_title: bool
+    pieces: list[TextBox], text: str, index: int, *, may_be_title: bool
 ) -> dict[tuple[str, int], str]:
     """A page number shows as the same distance from the page's place in the file."""
     text = " ".join(text.split())

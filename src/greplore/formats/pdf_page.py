@@ -11,6 +11,9 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import Any
 
+from greplore.formats.pdf_annotations import Annotations, read_annotations
+from greplore.formats.pdf_glyphs import REMOVED, mended
+
 # PDFium puts U+FFFE for a hyphen at the end of a line, and no line break after it.
 _LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?(?: *\ufffe)?")
 # Wider than a space between words, in heights of the line.
@@ -20,7 +23,7 @@ _FEW_PIECES = 6
 
 
 @dataclass(slots=True)
-class Piece:
+class TextBox:
     """A line, or its part between wide gaps. `top` is less than `bottom`."""
 
     text: str
@@ -33,29 +36,33 @@ class Piece:
     def height(self) -> float:
         return self.bottom - self.top
 
-    def is_level_with(self, other: "Piece") -> bool:
+    def is_level_with(self, other: "TextBox") -> bool:
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
         return shared > 0.4 * min(self.bottom - self.top, other.bottom - other.top)
 
 
 @dataclass(slots=True)
-class Page:
-    pieces: list[Piece] = field(default_factory=list)
+class PdfPage:
+    """A page's printed text, and apart from that its filled form fields and its notes."""
+
+    pieces: list[TextBox] = field(default_factory=list)
     top: float = 0
     bottom: float = 0
     has_picture: bool = False
     damaged: bool = False
+    fields: list[TextBox] = field(default_factory=list)
+    annotations: Annotations = field(default_factory=Annotations)
 
 
-def read_page(raw: Any, document: Any, index: int) -> Page:
-    """`raw` is the module of PDFium's own functions."""
+def read_page(raw: Any, document: Any, form: Any, index: int, *, reads_all: bool) -> PdfPage:
+    """`raw` is the module of PDFium's own functions. `reads_all` is as in `Context`."""
     handle = raw.FPDF_LoadPage(document, index)
     if not handle:
-        return Page(damaged=True)
+        return PdfPage(damaged=True)
     text_page = raw.FPDFText_LoadPage(handle)
     try:
         if not text_page:
-            return Page(damaged=True)
+            return PdfPage(damaged=True)
         reader = _Reader(raw, text_page)
         if reader.turns and (reader.turns + raw.FPDFPage_GetRotation(handle)) % 4:
             # PDFium sorts text as the page is shown, and would reverse lines that lie sideways.
@@ -66,7 +73,14 @@ def read_page(raw: Any, document: Any, index: int) -> Page:
         box = raw.FS_RECTF()
         raw.FPDF_GetPageBoundingBox(handle, box)
         _, _, top, bottom = reader.upright(box.left, box.right, box.top, box.bottom)
-        page = Page(reader.pieces(), top, bottom)
+        if reads_all:
+            reader.mend()
+        page = PdfPage(reader.pieces(), top, bottom)
+        if reads_all:
+            page.annotations = read_annotations(raw, form, handle)
+            page.fields = [
+                TextBox(text, *reader.upright(*at)) for text, at in page.annotations.fields
+            ]
         if len(page.pieces) <= _FEW_PIECES:
             objects = (
                 raw.FPDFPage_GetObject(handle, n) for n in range(raw.FPDFPage_CountObjects(handle))
@@ -116,7 +130,10 @@ class _Reader:
             return -right, -left, bottom, top
         return bottom, top, left, right
 
-    def pieces(self) -> list[Piece]:
+    def mend(self) -> None:
+        self._text = mended(self._text, self._character, self._raw, self._page)
+
+    def pieces(self) -> list[TextBox]:
         pieces = []
         for line in _LINE.finditer(self._text):
             start, end = line.span()
@@ -126,21 +143,23 @@ class _Reader:
                     pieces.append(self._piece(start, start + len(self._text[start:cut].rstrip())))
                     start = end - len(self._text[cut:end].lstrip())
             pieces.append(whole if start == line.start() else self._piece(start, end))
-        return pieces
+        for piece in pieces:
+            piece.text = piece.text.replace(REMOVED, "")
+        return [piece for piece in pieces if piece.text]
 
     def _character(self, index: int) -> tuple[float, float, float, float]:
         box = self._box
         self._raw.FPDFText_GetLooseCharBox(self._page, index, box)
         return self.upright(box.left, box.right, box.top, box.bottom)
 
-    def _piece(self, start: int, end: int) -> Piece:
+    def _piece(self, start: int, end: int) -> TextBox:
         first, last = self._character(start), self._character(end - 1)
         # Either end may be a footnote's small mark.
         _, _, top, bottom = first if first[3] - first[2] >= last[3] - last[2] else last
         text = self._text[start:end].replace("\ufffe", "-")
-        return Piece(text, min(first[0], last[0]), max(first[1], last[1]), top, bottom)
+        return TextBox(text, min(first[0], last[0]), max(first[1], last[1]), top, bottom)
 
-    def _cuts(self, start: int, end: int, line: Piece) -> list[int]:
+    def _cuts(self, start: int, end: int, line: TextBox) -> list[int]:
         """Where wide gaps part a line, which may run across several columns."""
         if " " not in line.text:
             return []
@@ -161,7 +180,7 @@ class _Reader:
         found = {bisect_left(words, gap, key=lambda n: self._character(n)[0]) for gap in gaps}
         return [words[n] for n in sorted(found) if n < len(words)]
 
-    def _number_cuts(self, start: int, line: Piece) -> list[int]:
+    def _number_cuts(self, start: int, line: TextBox) -> list[int]:
         """A header and the page number far beside it may be drawn in one stroke."""
         if not (line.text[0].isdecimal() or line.text[-1].isdecimal()):
             return []

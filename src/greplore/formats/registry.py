@@ -1,6 +1,7 @@
 """Which extractor reads which file. Asked about every file of a corpus, so it stays light."""
 
 import os
+import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,37 +12,60 @@ from greplore.formats.options import DEFAULT_OPTIONS, ReadOptions
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from greplore.formats.custom import Custom
+    from greplore.formats.custom import CustomExtractor
 
 TIME_LIMIT_VARIABLE = "GREPLORE_EXTRACT_TIMEOUT"
 # Enough for a PDF of many thousand pages.
 DEFAULT_TIME_LIMIT = 60.0
+# OCR takes a second or more for each page.
+OCR_TIME_LIMIT = 1800.0
 
 
 class Format(NamedTuple):
-    """A module of this package with `extract(data)`. Raise `version` when its output changes."""
+    """A module of this package with `extract(data, context)`, and the libraries that it needs."""
 
     module: str
-    version: int
-    library: str | None = None
+    libraries: tuple[str, ...] = ()
 
 
-HTML = Format("html", 1)
-JSON = Format("json_text", 1)
-NOTEBOOK = Format("notebook", 1)
-COMPRESSED = Format("compressed", 1)
-FORMATS = {
-    ".pdf": Format("pdf", 1, "pypdfium2"),
-    ".epub": Format("epub", 1),
+# Raise this when any extractor's output changes, so that cached text is extracted again.
+_REVISION = 2
+HTML = Format("html")
+JSON = Format("json_text")
+NOTEBOOK = Format("notebook")
+COMPRESSED = Format("compressed")
+MAILBOX = Format("mailbox")
+PICTURE = Format("picture")
+# The formats of the first version of the text. Any other file was then read as plain text.
+_FIRST_FORMATS = {
+    ".pdf": Format("pdf", ("pypdfium2",)),
+    ".epub": Format("epub"),
     ".ipynb": NOTEBOOK,
-    **dict.fromkeys((".docx", ".docm", ".dotx"), Format("docx", 1)),
-    **dict.fromkeys((".pptx", ".pptm", ".ppsx"), Format("pptx", 1)),
-    **dict.fromkeys((".xlsx", ".xlsm"), Format("xlsx", 1, "openpyxl")),
+    **dict.fromkeys((".docx", ".docm", ".dotx"), Format("docx")),
+    **dict.fromkeys((".pptx", ".pptm", ".ppsx"), Format("pptx")),
+    **dict.fromkeys((".xlsx", ".xlsm"), Format("xlsx", ("openpyxl",))),
     **dict.fromkeys((".html", ".htm", ".xhtml"), HTML),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), JSON),
     **dict.fromkeys((".gz", ".bz2", ".xz"), COMPRESSED),
 }
-_registered: dict[str, "Custom"] = {}
+FORMATS = {
+    **_FIRST_FORMATS,
+    ".dotm": _FIRST_FORMATS[".docx"],
+    **dict.fromkeys((".potx", ".ppsm"), _FIRST_FORMATS[".pptx"]),
+    **dict.fromkeys((".xltx", ".xltm"), _FIRST_FORMATS[".xlsx"]),
+    ".doc": Format("doc", ("olefile",)),
+    ".xls": Format("xls", ("olefile", "xlrd")),
+    **dict.fromkeys((".ppt", ".pps"), Format("ppt", ("olefile", "office_oxide"))),
+    ".msg": Format("outlook", ("olefile", "compressed_rtf")),
+    ".rtf": Format("rtf"),
+    **dict.fromkeys((".odt", ".ods", ".odp", ".odg", ".ott", ".ots", ".otp"), Format("odf")),
+    **dict.fromkeys((".fodt", ".fods", ".fodp"), Format("odf")),
+    **dict.fromkeys((".eml", ".emlx", ".mht", ".mhtml"), Format("mail")),
+    **dict.fromkeys((".mbox", ".mbx", ".mbox/mbox"), MAILBOX),  # the last is Apple Mail's export
+    ".zip": Format("archive"),
+}
+PICTURE_EXTENSIONS = frozenset((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".webp"))
+_registered: dict[str, "CustomExtractor"] = {}
 
 
 def register_extractor(
@@ -49,10 +73,13 @@ def register_extractor(
 ) -> None:
     """Read the files that end in `extension` with a function or a command, in this process.
 
-    A function takes the file's path and returns its text. A command prints the text; the path
-    replaces `{}`, or comes last. A form feed in the text starts a page. None undoes this.
+    Args:
+        extension: The end of the files' names, such as ".tiff".
+        extractor: A function that takes a file's path and returns its text, or a command that
+            prints the text; the path replaces `{}`, or comes last. A form feed in the text starts
+            a page. None removes the extractor.
     """
-    from greplore.formats.custom import Custom
+    from greplore.formats.custom import CustomExtractor
 
     suffix = "." + extension.lower().lstrip("*").lstrip(".")
     if suffix.endswith(".") or any(c.isspace() or c in "/\\*," for c in suffix):
@@ -60,17 +87,15 @@ def register_extractor(
     if extractor is None:
         _registered.pop(suffix, None)
     else:
-        _registered[suffix] = Custom.of(extractor)
+        _registered[suffix] = CustomExtractor.of(extractor)
 
 
 def extractor_signature(path: str, options: ReadOptions = DEFAULT_OPTIONS) -> str | None:
     """None for a plain file; otherwise a string that changes when its extractor does."""
     if _registered and (custom := custom_for(path)):
         signature = custom.signature
-    elif found := format_of(path):
+    elif found := format_of(path, options):
         signature = _signature(found)
-        if found is COMPRESSED and (inner := format_of(path.rpartition(".")[0])):
-            signature += "+" + _signature(inner)
     else:
         return None
     # A file that ran out of time deserves another try under another limit.
@@ -83,17 +108,22 @@ def registry_state() -> tuple[str, ...]:
     return (os.environ.get(TIME_LIMIT_VARIABLE, ""), *signatures)
 
 
-def format_of(path: str) -> Format | None:
-    return FORMATS.get(path[path.rfind(".") :].lower())
+def format_of(path: str, options: ReadOptions) -> Format | None:
+    extension = path[path.rfind(".") :].lower()
+    if options.ocr and extension in PICTURE_EXTENSIONS:
+        return PICTURE
+    return (FORMATS if options.text_version > 1 else _FIRST_FORMATS).get(extension)
 
 
-def custom_for(path: str) -> "Custom | None":
+def custom_for(path: str) -> "CustomExtractor | None":
     endings = [suffix for suffix in _registered if path.lower().endswith(suffix)]
     return _registered[max(endings, key=len)] if endings else None
 
 
-def time_limit() -> float:
-    setting = os.environ.get(TIME_LIMIT_VARIABLE) or DEFAULT_TIME_LIMIT
+def time_limit(options: ReadOptions) -> float:
+    setting = os.environ.get(TIME_LIMIT_VARIABLE) or (
+        OCR_TIME_LIMIT if options.ocr else DEFAULT_TIME_LIMIT
+    )
     try:
         seconds = float(setting)
     except ValueError:
@@ -125,4 +155,8 @@ def library_stamp(library: str) -> str:
 
 @cache
 def _signature(found: Format) -> str:
-    return f"{found.module}:{found.version}:{found.library and library_stamp(found.library)}:"
+    """Most formats can hold files of any other, so they depend on every library."""
+    held = () if found in (HTML, JSON, NOTEBOOK, PICTURE) else FORMATS.values()
+    libraries = sorted({library for each in held for library in each.libraries})
+    stamps = " ".join(map(library_stamp, libraries))
+    return f"{found.module}:{_REVISION}:{zlib.crc32(stamps.encode()):x}:"

@@ -1,10 +1,18 @@
 """The Tesseract program, which reads the text in a picture."""
 
 import os
+import re
 import shutil
 import subprocess
 
 from greplore.errors import InputError
+from greplore.formats.extracted import Refusal, brief
+
+# Tesseract takes any other input for a list of files to open, so it must never be given one.
+_PICTURE = re.compile(
+    rb"(?:\x89PNG\r\n\x1a\n|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|BM|RIFF....WEBP|P5\n).{16}",
+    re.DOTALL,
+)
 
 
 def installed_languages(wanted: bool | str) -> str:
@@ -20,6 +28,28 @@ def installed_languages(wanted: bool | str) -> str:
                 f"{', '.join(installed) or 'none'}."
             )
     return languages
+
+
+def recognise(picture: bytes, languages: str, seconds: float) -> str:
+    """The text in a picture file, with a form feed between pages. Raises TimeoutError."""
+    if not _PICTURE.match(picture):
+        raise Refusal("not a kind of picture that OCR reads: save it as PNG")
+    if seconds <= 0:
+        raise TimeoutError
+    try:
+        done = subprocess.run(
+            [_program(), "stdin", "stdout", "-l", languages],
+            input=picture,
+            capture_output=True,
+            timeout=seconds,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # the workers already use every core
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    if done.returncode:
+        raise Refusal(f"damaged: OCR failed: {brief(done.stderr.decode(errors='replace'))}")
+    return done.stdout.decode(errors="replace").replace("\r\n", "\n")
 
 
 def _program() -> str:

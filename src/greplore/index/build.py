@@ -8,7 +8,14 @@ from typing import NamedTuple
 from greplore.deadline import Deadline
 from greplore.disk import cannot_read, read_regular
 from greplore.errors import GreploreError
-from greplore.formats import Extracted, ReadOptions, Unreadable, extract_all, extractor_signature
+from greplore.formats import (
+    Extracted,
+    ReadOptions,
+    Unreadable,
+    extract_all,
+    extractor_signature,
+    why_binary,
+)
 from greplore.index.cache import CacheFolder
 from greplore.index.segment import BLOCK_BYTES
 from greplore.index.writer import SegmentWriter
@@ -217,5 +224,5 @@ def _add(writer: SegmentWriter, job: Job) -> None:
     ):
         data = read_regular(content)
     if is_binary(data, encoding):
-        return writer.add_refusal(path, stamp, "binary")
+        return writer.add_refusal(path, stamp, why_binary(path, data))
     return writer.add_bytes(path, stamp, data, encoding, store=isinstance(content, bytes))

@@ -86,7 +86,9 @@ class Catalog:
         segment, first_file, _, holdings = self.place_of(number)
         inner = segment.paths[number - first_file]
         entry, location = holdings.entries[inner], holdings.store.locate(inner)
-        return Document(self.paths[number], entry, location, segment, number - first_file)
+        return Document(
+            self.paths[number], entry, location, segment, number - first_file, holdings.store
+        )
 
     @cached_property
     def roles(self) -> dict[Role, Array]:

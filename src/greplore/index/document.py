@@ -8,7 +8,7 @@ from typing import Any
 from greplore.backend.document import Document as Base
 from greplore.index.paged import PagedText
 from greplore.index.segment import Segment
-from greplore.sources.store import Entry
+from greplore.sources.store import Entry, Store
 from greplore.structure.headings import Heading
 
 
@@ -21,6 +21,7 @@ class Document(Base):
     location: str | None  # its place on this machine, if it has one
     segment: Segment
     number: int
+    store: Store
 
     @cached_property
     def body(self) -> PagedText:
@@ -40,6 +41,9 @@ class Document(Base):
     def is_stored(self) -> bool:
         """Whether the cache holds the text itself, as it does for extracted and remote files."""
         return len(self.details["text"]) > 3
+
+    def read_bytes(self) -> bytes:
+        return self.store.read(self.segment.paths[self.number])
 
     def indexed_headings(self) -> list[Heading]:
         first, end = self.details["headings"]

@@ -118,7 +118,9 @@ class Shelf:
                 for number in current.pop(segment):
                     path = segment.paths[number]
                     missing[path] = wanted[path]
-                    document = Document(path, listing.entries[path], None, segment, number)
+                    document = Document(
+                        path, listing.entries[path], None, segment, number, self.store
+                    )
                     if number in segment.refusals or document.is_stored:
                         known[path] = partial(_stored_content, document)
             if missing:

@@ -21,7 +21,8 @@ def passages_for(corpus: Corpus, query: str, options: Mapping[str, Any]) -> list
 
 
 def metadata_of(passage: Passage) -> dict[str, Any]:
-    return {name: value for name in _METADATA if (value := getattr(passage, name)) is not None}
+    known = {name: value for name in _METADATA if (value := getattr(passage, name)) is not None}
+    return known | ({"ocr": True} if passage.ocr else {})
 
 
 def id_of(passage: Passage) -> str:

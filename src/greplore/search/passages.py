@@ -236,6 +236,7 @@ def passage_of(spot: Spot, excerpt: Excerpt) -> Passage:
         section=document.section_at(place, excerpt.end),
         title=document.title,
         fields=document.fields_at(place),
+        ocr=document.is_ocr(excerpt.offset, excerpt.end),
         text=excerpt.text,
         score=round(spot.score, 4),
         origin="companion" if document.role == "companion" else "source",

@@ -31,6 +31,7 @@ class Passage:
     via: str | None = None  # the citation of the companion's entry that led here
     title: str | None = None  # of its file
     fields: Fields = field(default_factory=dict, hash=False)  # its file's front matter
+    ocr: bool = False  # read from a picture, so single characters may be wrong
 
     @property
     def citation(self) -> str:

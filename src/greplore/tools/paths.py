@@ -99,6 +99,7 @@ def passage_at(document: Document, text: str, offset: int, lines: tuple[int, int
         section=document.section_at(offset),
         title=document.title,
         fields=document.fields_at(offset),
+        ocr=document.is_ocr(offset, offset + len(text)),
         text=text,
         score=0.0,
         origin="companion" if document.role == "companion" else "source",

@@ -71,6 +71,7 @@ def _read(
     about = [f"of {counted(body.line_count, 'line')}"]
     about += [f"from column {column}"] * (column > 1)
     about += [f"page {number}" for number in [document.page_at(start)] if number]
+    about += ["(from OCR)"] * document.is_ocr(start, end)
     about += [GENERATED] * (document.role == "companion")
     about += filter(None, [document.section_at(start)])
 

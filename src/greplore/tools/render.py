@@ -83,6 +83,7 @@ def heading_of(passage: Passage) -> str:
         about += _about_memory(cast("MemoryPassage", passage))
     if passage.origin == "companion":
         about += [GENERATED, passage.stale and "(older than its source)"]
+    about.append(passage.ocr and "(from OCR)")
     about.append(passage.via and f"found via {passage.via}")
     details = " · ".join(str(detail) for detail in about if detail)
     return one_line(f"{passage.citation} {details}".rstrip())

@@ -97,6 +97,7 @@ function itemOf(passage) {
     placeOf(passage, inFile),
     origin === "companion" && el("span.tag", {}, "generated, not a source"),
     passage.stale && el("span.tag.bad", {}, "older than its source"),
+    passage.ocr && el("span.tag", {}, "from OCR"),
     passage.via && el("span.tag", { title: passage.via }, "found through a companion"),
   );
   const item = el(`li.passage.${origin}`, {}, heading, body);

@@ -1,0 +1,64 @@
+"""Fonts whose codes stand for other characters: in Symbol, the letter m is drawn as μ."""
+
+import re
+
+_UNKNOWN = "\ufffd"
+# Adobe's Symbol encoding from 0x20 and from 0xA0. Pieces of tall brackets follow Unicode.
+_SYMBOL = dict(
+    zip(
+        [*range(0x20, 0x7F), *range(0xA0, 0xFF)],
+        " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+        "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
+        "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
+        "◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪\ufffd⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
+        strict=True,
+    )
+)
+# The faces, bullets, arrows, ticks and boxes that Word itself inserts.
+_WINGDINGS = dict(
+    zip(
+        b" JKLlnoqux\xa7\xa8\xab\xd8\xdf\xe0\xe1\xe2\xe7\xe8\xef\xf0\xf3\xfb\xfc\xfd\xfe",
+        " ☺😐☹●■□❑◆⌧▪☐★➢←→↑↓←→⇦⇨⬄✗✓☒☑",
+        strict=True,
+    )
+)
+_FONTS = {
+    **dict.fromkeys(("symbol", "symbolmt", "symbolps", "standardsymbolsl"), _SYMBOL),
+    **dict.fromkeys(("wingdings", "wingdingsregular"), _WINGDINGS),
+    **{name: {32: " "} for name in ("wingdings2", "wingdings3", "webdings", "mtextra")},
+    **{name: {32: " "} for name in ("zapfdingbats", "monotypesorts", "marlett")},
+}
+# Windows also gives the codes of such a font at this place in the private use area.
+_PRIVATE_BASE = 0xF000
+PRIVATE_CODE = re.compile("[\uf020-\uf0ff]")
+_FIELD = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,5}|\d{1,6})\b(?:.*?\\f\s*("[^"]*"|\S+))?', re.I)
+
+
+def is_symbol_font(font: str | None) -> bool:
+    return bool(font) and _table(font) is not None
+
+
+def as_drawn(text: str, font: str | None) -> str:
+    """The characters that a font shows for a text. One that is not known becomes U+FFFD."""
+    if (table := _table(font)) is None:
+        return PRIVATE_CODE.sub(_UNKNOWN, text)
+    codes = (ord(char) - _PRIVATE_BASE * bool(PRIVATE_CODE.match(char)) for char in text)
+    return "".join(table.get(code, _UNKNOWN) if 32 <= code < 256 else chr(code) for code in codes)
+
+
+def symbol(code: int, font: str | None) -> str:
+    """The character that Insert Symbol records as a code in a font."""
+    return as_drawn(chr(code), font) if 32 <= code <= 0x10FFFF else _UNKNOWN
+
+
+def field_symbol(instruction: str) -> str | None:
+    """The character of a field such as `SYMBOL 109 \\f "Symbol"`. None for any other field."""
+    if not (found := _FIELD.match(instruction)):
+        return None
+    code = int(found[1], 16 if "x" in found[1].lower() else 10)
+    return symbol(code, (found[2] or "").strip('"'))
+
+
+def _table(font: str | None) -> dict[int, str] | None:
+    name = (font or "").lower().replace(" ", "").replace("-", "").strip("'")
+    return _FONTS.get(name)
