@@ -15,6 +15,9 @@ from greplore.errors import GreploreError, did_you_mean
 
 COMMANDS = {
     "search": "find ranked, cited passages in a folder",
+    "grep": "find lines, with GNU grep's flags and output, in any format",
+    "ls": "list what search can read in a folder",
+    "outline": "list a file's headings or definitions",
     "verify": "check that every quotation in an answer is in the sources",
     "lint": "find false quotations in persona prompts",
     "hook": "send a coding agent back to mend its false quotations",
@@ -38,7 +41,7 @@ EXIT_CLOSED_PIPE = 141
 def program() -> None:
     """`main` as a whole process. Taking its modules apart would add 3% to a search's time."""
     status: list[int] = []
-    if sys.argv[1:2] == ["search"]:
+    if sys.argv[1:2] in (["search"], ["grep"]):
         # Registered first, so it runs after every library's own clean-up.
         atexit.register(lambda: status and os._exit(status[0]))
     status.append(main())
@@ -65,7 +68,9 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
     except (GreploreError, OSError) as error:
-        print(f"greplore: {error}", file=sys.stderr)
+        from greplore.cli.output import printable
+
+        print(printable(f"greplore: {error}"), file=sys.stderr)
         return EXIT_ERROR
     return status
 
@@ -80,6 +85,8 @@ def _dispatch(argv: list[str]) -> int:
         finally:
             gc.freeze()
             gc.enable()
+        if name == "grep":  # it reads its own flags
+            return int(command.main(argv[1:]))
         parser = argparse.ArgumentParser(
             prog=f"greplore {name}", description=command.__doc__, formatter_class=_formatter()
         )

@@ -13,7 +13,7 @@ from greplore.errors import InputError
 from greplore.integrations import json_edit, toml_edit
 from greplore.integrations.json_edit import KeyPath
 
-_KINDS = {dict: "an object", list: "a list"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
 class TextFile:
@@ -39,8 +39,8 @@ class TextFile:
     def diff(self) -> str:
         """With no lines of context, since those beside ours may hold another server's keys."""
         old, new = self.old_text.splitlines(), self.text.splitlines()
-        names = (str(self.path) if text else "/dev/null" for text in (old, new))
-        return "\n".join(difflib.unified_diff(old, new, *names, n=0, lineterm=""))
+        before, after = (str(self.path) if lines else "/dev/null" for lines in (old, new))
+        return "\n".join(difflib.unified_diff(old, new, before, after, n=0, lineterm=""))
 
     def save(self, *, private: bool) -> None:
         """A new file is for its owner alone if `private`. A link stays a link."""
@@ -70,11 +70,11 @@ class JsonFile(TextFile):
         """The object or list at `path`, or an empty one. Refuses a file that has another kind."""
         bare = json_edit.without_comments(self.text) if self._has_comments else self.text
         try:
-            value = json.loads(bare) if bare.strip() else {}
+            value: Any = json.loads(bare) if bare.strip() else {}
         except (ValueError, RecursionError) as error:
             raise self._refusal(f"it is not valid JSON ({error})") from None
         for depth in range(len(path) + 1):
-            wanted = kind if depth == len(path) else dict if isinstance(path[depth], str) else list
+            wanted: Any = _holder_of(path[depth]) if depth < len(path) else kind
             if not isinstance(value, wanted):
                 name = f'"{".".join(map(str, path[:depth]))}"' if depth else "it"
                 raise self._refusal(f"{name} is not {_KINDS[wanted]}")
@@ -85,13 +85,13 @@ class JsonFile(TextFile):
         return value
 
     def set(self, path: KeyPath, value: Any) -> None:
-        self.get(path[:-1], dict if isinstance(path[-1], str) else list)
+        self.get(path[:-1], _holder_of(path[-1]))
         if not json_edit.without_comments(self.text).strip():
             self.text = f"{self.text.rstrip()}\n{{}}\n".lstrip()
         self.text = json_edit.with_value(self.text, path, value)
 
     def remove(self, path: KeyPath) -> None:
-        if self.get(path[:-1], dict if isinstance(path[-1], str) else list):
+        if self.get(path[:-1], _holder_of(path[-1])):
             text = json_edit.without_value(self.text, path)
             self.text = "" if text.strip() == "{}" else text
 
@@ -116,3 +116,7 @@ class TomlFile(TextFile):
         for depth, key in enumerate(path, 1):
             if not isinstance(table := table.get(key, {}), dict):
                 raise self._refusal(f'"{".".join(path[:depth])}" is not a table')
+
+
+def _holder_of(key: str | int) -> type:
+    return dict if isinstance(key, str) else list

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
@@ -98,11 +98,9 @@ class Services:
 
 async def _called(function: PerRequest[T], request: Request) -> T:
     """A plain function runs in a thread, since it may wait for a database."""
-    if inspect.iscoroutinefunction(function):
-        result = function(request)
-    else:
-        result = await run_in_threadpool(function, request)
-    return await result if inspect.isawaitable(result) else result
+    is_async = inspect.iscoroutinefunction(function)
+    result = function(request) if is_async else await run_in_threadpool(function, request)
+    return cast(T, await result if inspect.isawaitable(result) else result)
 
 
 async def _service(request: Request) -> Service:

@@ -1,0 +1,199 @@
+"""The files behind grep's paths: standard input, a file, a folder or a remote store.
+
+A file that is plain UTF-8 is read as it is, HTML and JSON too. Others give their text.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from io import BufferedIOBase
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from greplore.disk import CANNOT_READ
+from greplore.errors import GreploreError, InputError
+from greplore.formats import ReadOptions, Unreadable, extract_all, extractor_signature
+from greplore.grep.reading import CHUNK_BYTES, chunks_of, is_plain_utf8, whole_lines
+from greplore.sources.store import Skip
+
+if TYPE_CHECKING:
+    from greplore.backend import View
+
+# Files that are left out on purpose. Any other that the index skips is read if it is plain text.
+_LEFT_OUT = ("hidden", "ignored", "a link", "a broken link", "greplore's", "not a regular")
+
+
+class Input(NamedTuple):
+    """One file to search. Reading its chunks may raise OSError or GreploreError."""
+
+    name: str
+    chunks: Iterable[bytes]
+    is_in_folder: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class NameFilter:
+    """grep's --include, --exclude and --exclude-dir. `globs` says of each whether it includes."""
+
+    globs: Sequence[tuple[str, bool]] = ()
+    folder_globs: Sequence[str] = ()
+
+    def takes_file(self, *names: str) -> bool:
+        """The last glob that matches decides. If none does, a leading --include shuts it out."""
+        for glob, includes in reversed(self.globs):
+            if any(_fits(name, glob) for name in names):
+                return includes
+        return not (self.globs and self.globs[0][1])
+
+    def takes_folder(self, *names: str) -> bool:
+        return not any(_fits(n, glob.rstrip("/")) for n in names for glob in self.folder_globs)
+
+    def takes_path(self, path: str) -> bool:
+        """A path below the folder that is searched. A folder's own ends in a slash."""
+        *folders, name = path.split("/")
+        return self.takes_folder(*folders) and (not name or self.takes_file(name))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Opener:
+    """Turns each path into its files.
+
+    `literals` are groups of texts of which a file worth reading holds one from each group. The
+    index rules the other files out, and they come with no chunks. `tell` hears what was skipped.
+    """
+
+    literals: Sequence[Sequence[str]]
+    names: NameFilter
+    is_recursive: bool
+    hidden: bool
+    no_ignore: bool
+    no_cache: bool
+    ocr: bool
+    encoding: str | None
+    stdin_name: str
+    tell: Callable[[str], None]
+
+    def inputs(self, path: str) -> Iterator[Input]:
+        """The empty path is the current folder, whose files get no ./ before their names."""
+        parts = path.rstrip("/").split("/")
+        endings = ["/".join(parts[start:]) for start in range(len(parts))]
+        if path == "-":
+            stream = cast(BufferedIOBase, sys.stdin.buffer)
+            yield Input(self.stdin_name, chunks_of(stream, self._options.encoding_for("-")))
+        elif "://" in path or os.path.isdir(path or "."):
+            if not path or self.names.takes_folder(*endings):
+                yield from self._of_store(path)
+        elif not os.path.exists(path):
+            os.stat(path)  # raises, with the cause
+        elif self.names.takes_file(*endings):
+            yield Input(path, self._of_file(path))
+
+    @property
+    def _options(self) -> ReadOptions:
+        return ReadOptions.of(self.ocr, self.encoding)
+
+    def _of_file(self, place: str) -> Iterator[bytes]:
+        options = self._options
+        if not (os.path.isfile(place) and _needs_extraction(place, options)):
+            with open(place, "rb") as file:
+                yield from chunks_of(file, options.encoding_for(os.path.basename(place)))
+            return
+        [(_, result)] = extract_all([(os.path.basename(place), os.path.realpath(place))], options)
+        if isinstance(result, Unreadable):
+            raise InputError(result.reason)
+        if result.omission:
+            self.tell(f"{place}: not read: {result.omission}")
+        yield from whole_lines([(result.markup or result.text).encode("utf-8", "replace")])
+
+    def _of_store(self, root: str) -> Iterator[Input]:
+        from greplore.corpus import Corpus
+
+        is_remote = "://" in root
+        if not (self.is_recursive or is_remote):
+            yield Input(root, _failing("Is a directory"))
+            return
+        corpus = Corpus(
+            root or ".",
+            hidden=self.hidden,
+            no_ignore=self.no_ignore,
+            no_cache=self.no_cache,
+            ocr=self.ocr,
+            encoding=self.encoding,
+        )
+        view = corpus._view()
+        if is_remote and len(view) == 1 and root.endswith(f"/{view.paths[0]}"):
+            yield Input(root, _indexed_text(view, view.paths[0]))
+        elif self.is_recursive:
+            yield from self._of_view(view, root and f"{root.rstrip('/')}/", is_remote)
+        else:
+            yield Input(root, _failing("Is a directory"))
+        for message in corpus._notices():
+            self.tell(message)
+
+    def _of_view(self, view: "View", prefix: str, is_remote: bool) -> Iterator[Input]:
+        from greplore.backend import summarise_skips
+
+        options = self._options
+        skips = [skip for skip in view.skipped if self.names.takes_path(skip.path)]
+        unindexed = {skip.path: skip for skip in skips if skip.path not in view}
+        candidates = _candidates(view, self.literals)
+        left_out: list[Skip] = []
+        for path in sorted([*filter(self.names.takes_path, view.paths), *unindexed]):
+            place = prefix + path
+            chunks: Iterable[bytes] = ()
+            if skip := unindexed.get(path):
+                if skip.reason.startswith(CANNOT_READ):
+                    chunks = _failing(skip.reason.removeprefix(f"{CANNOT_READ}: "))
+                elif is_remote or skip.reason.startswith(_LEFT_OUT) or not _is_text(place):
+                    left_out.append(skip)
+                    continue
+                else:
+                    chunks = self._of_file(place)
+            elif is_remote or _needs_extraction(place, options):
+                chunks = _indexed_text(view, path) if path in candidates else ()
+            elif path in candidates or extractor_signature(path, options):
+                # For HTML and the like the index holds the text, and here the markup counts too.
+                chunks = self._of_file(place)
+            yield Input(place, chunks, is_in_folder=True)
+        for skip in skips:
+            if skip.path in view:
+                self.tell(f"{prefix}{skip.path}: not read: {skip.reason}")
+        if left_out:
+            names = ", ".join(prefix + skip.path for skip in left_out[:3])
+            self.tell(f"skipped {summarise_skips(left_out)}: {names}{', …' * (len(left_out) > 3)}")
+
+
+def _candidates(view: "View", literals: Sequence[Sequence[str]]) -> set[str]:
+    return set(view.paths)
+
+
+def _needs_extraction(place: str, options: ReadOptions) -> bool:
+    return bool(extractor_signature(place, options)) and not _is_text(place)
+
+
+def _is_text(place: str) -> bool:
+    with suppress(OSError):
+        return is_plain_utf8(place)
+    return False
+
+
+def _indexed_text(view: "View", path: str) -> Iterator[bytes]:
+    document = view.document(path)
+    text = document.markup or document.body
+    starts = range(0, text.length, CHUNK_BYTES)
+    pieces = (text.read(start, start + CHUNK_BYTES).text for start in starts)
+    yield from whole_lines(piece.encode("utf-8", "replace") for piece in pieces)
+
+
+def _failing(cause: str) -> Iterator[bytes]:
+    yield from ()
+    raise GreploreError(cause)
+
+
+def _fits(name: str, glob: str) -> bool:
+    """Python spells a class's negation only as [!, and has no backslash escape."""
+    glob = re.sub(r"\\(.)|\[\^", lambda found: f"[{found[1]}]" if found[1] else "[!", glob)
+    return fnmatchcase(name, glob)
