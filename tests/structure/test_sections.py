@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -24,6 +25,7 @@ CODE = {
     "a.tsx": ("export default function Page() {\n  return <p>needle</p>;\n}\n", "function Page"),
     "A.java": ("class A {\n  @Override\n  public <T> List<T> f() {\n    needle();\n  }\n}\n", "class A > f()"),
     "a.c": ("static int *\nf(void) {\n#if A\n  if (a) {\n#else\n  if (b) {\n#endif\n  }\n  needle;\n}\n\n/* stray */\n", "f()"),
+    "b.c": ("#define A_B C_D\n#define E \n#define F \\\n  1\nstatic int f(void) {\n  needle;\n}\n", "f()"),
     "a.h": ("LIB_BEGIN\nnamespace n {\nclass LIB_API A {\n  LIB_INLINE int f() const {\n    needle;\n  }\n};\n}\n", "class A > f()"),
     "a.cpp": ("template <class T>\nT& A<T>::f(int a) {\n  needle;\n}\n", "A<T>::f()"),
     "a.cs": ("namespace N {\n  class A {\n    int F() {\n      needle();\n    }\n  }\n}\n", "class A > F()"),
@@ -213,3 +215,11 @@ def test_a_search_loads_only_the_parsers_of_what_it_shows(make_corpus, root):
         "assert not {'tree_sitter', 'pyromark'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, root], check=True)
+
+
+@pytest.mark.parametrize(("name", "line"), [("a.c", "/*\n"), ("a.lua", "<a>\n")])
+def test_text_that_defeats_a_parser_is_still_searched(name, line):
+    corpus = Corpus.from_documents({name: line * 20_000 + "needle\n"})
+    started = time.process_time()
+    assert corpus.search("needle").passages
+    assert time.process_time() - started < 5

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from greplore.backend.text import PagedText
@@ -82,7 +83,7 @@ class Document(ABC):
         starts = self.details.get("page_starts")
         return max(1, bisect_right(starts, offset)) if starts else None
 
-    @property
+    @cached_property
     def outline(self) -> Outline | None:
         """Its parsed sections and blocks, if its kind has a parser and it is not too large."""
         if not has_outline(self.path, self.body.length):

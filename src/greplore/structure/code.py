@@ -1,6 +1,7 @@
 """The definitions in source code, from tree-sitter's grammars."""
 
 import re
+import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
@@ -19,8 +20,10 @@ from greplore.structure.syntax import as_ascii
 # Minified code has no lines to cite, and is slow to parse.
 _MAX_MEAN_LINE_CHARS = 500
 _MAX_DEPTH = 12
-# The parser reports its progress every hundred steps. Real code takes about one step a character.
-_MAX_STEPS_PER_CHAR = 10
+# The processor time that a parse may take. Real code needs about a tenth of it.
+_LEAST_SECONDS = 0.25
+_SECONDS_PER_CHAR = 3e-6
+_CHUNK_BYTES = 2_048
 _CALLABLE = ("function", "method", "macro", "test")
 _CLOSURES = frozenset(
     {
@@ -71,16 +74,22 @@ def _language(syntax: str) -> Language:
 
 
 def _parse(source: bytes, syntax: str) -> Node | None:
-    """Work is bounded by a count and not by the clock, so that results never vary."""
-    reports = iter(range(100 + len(source) * _MAX_STEPS_PER_CHAR // 100))
+    """None if time runs out. On text that is not its language, a parser takes quadratic time."""
+    parser = Parser(_language(syntax))
+    limit = time.thread_time() + _LEAST_SECONDS + len(source) * _SECONDS_PER_CHAR
+
+    def is_late(*_: object) -> bool:
+        return time.thread_time() > limit
+
+    def read(at: int, _: object) -> bytes:
+        # The lexer reports no progress, so it is stopped by ending its input.
+        return b"" if is_late() else source[at : at + _CHUNK_BYTES]
+
     try:
-        tree = Parser(_language(syntax)).parse(
-            lambda at, _: source[at : at + 65_536],
-            progress_callback=lambda *_: next(reports, None) is None,
-        )
+        tree = parser.parse(read, progress_callback=is_late)
     except ValueError:
         return None
-    return tree.root_node if tree else None
+    return None if is_late() else tree.root_node
 
 
 class _Walk:
@@ -140,7 +149,7 @@ class _Walk:
         node = siblings[at]
         start = max(self._start(siblings, at), floor)
         last = node.end_byte
-        while last > start and self._text[last - 1 : last] in " \t\n":
+        while last > start and self._text[last - 1 : last] in " \t\r\n":
             last -= 1
         end = min(self._line_starts[bisect_right(self._line_starts, last)], len(self._text))
         if self._text[last - 1 : last] == ":" and (body := _UNINDENTED.match(self._text, end)):

@@ -40,6 +40,10 @@ _PROSE = rf"""(?x)\n[ \t]{{0,60}}+(?=[#`~=\-A-VÉГЧ])(?:
         | THE\ [A-Z]{{4,8}}\ (?P<book>BOOK)\b
         | (?i:preface|prologue|epilogue|introduction|conclusion|appendix)\.?(?=[ \t]*[\r\n])
       )(?P<rest>[^\r\n]{{0,140}}+))(?![^\r\n]))"""
+_PART_WORDS = frozenset(
+    """act book canto chapter contents introduction letter part preface prologue section volume
+    chapitre kapitel capítulo capitolo глава часть""".split()  # noqa: SIM905
+)
 _DIGITS = "[0-9０-９一二三四五六七八九十百千零〇廿卅]{1,8}"
 _TAGGED = r"\n<(目录|目錄|篇名)>([^\r\n]{1,200})"
 _CHINESE = rf"""(?x)\n[ \t\u3000]{{0,20}}+(
@@ -215,5 +219,7 @@ def _follows_gap(text: str, line_break: int) -> bool:
 
 def is_chapter(title: str) -> bool:
     """Whether a heading names a part of a book, and so cannot be the book's own title."""
-    line = f"\n{title}"
-    return bool(re.match(_PROSE, line) or (not line.isascii() and re.match(_CHINESE, line)))
+    first = title.partition(" ")[0].rstrip(".").lower()
+    return (
+        first in _PART_WORDS or first.startswith(("第", "卷")) or not first.strip("ivxlc0123456789")
+    )

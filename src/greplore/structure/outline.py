@@ -1,5 +1,6 @@
 """Parse a whole file into its outline. Only the files that a query reaches are parsed."""
 
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -7,8 +8,10 @@ from collections.abc import Callable, Hashable
 from greplore.structure.sections import Outline
 from greplore.structure.syntax import LANGUAGES, syntax_of
 
-# A longer file would hold up a query for half a second, and is rarely written by hand.
-MAX_PARSED_CHARS = 1_000_000
+# Longer code would hold up a query for half a second, and is rarely written by hand.
+MAX_CODE_CHARS = 1_000_000
+# A longer document is a book, and the headings found while indexing serve it well.
+MAX_DOCUMENT_CHARS = 400_000
 # The cache holds the outlines of about this much text.
 _CACHED_CHARS = 50_000_000
 _LEAST_COST = 5_000
@@ -21,21 +24,23 @@ _lock = threading.Lock()
 def has_outline(path: str, length: int) -> bool:
     """Whether a file of this name and this many characters is parsed."""
     syntax = syntax_of(path)
-    is_known = syntax in LANGUAGES or syntax in ("markdown", "mdx", "rst", "asciidoc")
-    return is_known and length <= MAX_PARSED_CHARS
+    if syntax in LANGUAGES:
+        return length <= MAX_CODE_CHARS
+    return syntax in ("markdown", "mdx", "rst", "asciidoc") and length <= MAX_DOCUMENT_CHARS
 
 
 def parse_outline(text: str, path: str) -> Outline | None:
     """A file's sections and blocks, or None if no parser takes it."""
     if not has_outline(path, len(text)):
         return None
-    if "\r" in text:  # parsers know no lone CR, and this keeps every offset
-        text = text.replace("\r\n", " \n").replace("\r", "\n")
+    # Parsers know no lone CR. Every offset stays as it was.
+    text = re.sub(r"\r(?!\n)", "\n", text)
     syntax = syntax_of(path)
     if syntax in LANGUAGES:
         from greplore.structure.code import code_outline
 
         return code_outline(text, syntax)
+    text = text.replace("\r", " ")
     if syntax in ("markdown", "mdx"):
         from greplore.structure.markdown import markdown_outline
 

@@ -2,12 +2,13 @@
 
 import re
 
-_CONDITIONAL = re.compile(r"(?m)^[ \t]*+#[ \t]*+(if|el|endif)(?:[^\n\\]++|\\[ ]?\n?)*+")
+_CONDITIONAL = re.compile(r"(?m)^[ \t]*+#[ \t]*+(if|el|endif)(?:[^\n\\]++|\\\r?\n?)*+")
 _MACRO = r"_{0,2}[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _MARKER = re.compile(
     rf"""(?mx)
-      ^[ \t]*+{_MACRO}(?=[ \t]*+(?://[^\n]*+)?$)          # alone, as LIB_BEGIN_NAMESPACE
-    | \b{_MACRO}(?=\s++(?:[\w:]++[\s*&<]++[A-Za-z_]|~?[\w:]++\([^()\n]*+\)\s*+:|\w++\s*+[:{{]))
+      ^[ \t]*+(?P<directive>\#(?:[^\n\\]++|\\\r?\n?)*+)
+    | ^[ \t]*+{_MACRO}(?=[ \t\r]*+(?://[^\n]*+)?$)  # alone, as LIB_BEGIN_NAMESPACE
+    | \b(?<!case\ ){_MACRO}(?=\s++(?:[\w:]++[\s*&<]++[A-Za-z_]|~?[\w:]++\([^()\n]*+\)\s*+:|\w++\s*+[:{{]))
     """
 )
 
@@ -51,8 +52,9 @@ def without_marker_macros(source: str) -> str:
     """Drop macros that stand for attributes, as in `LIB_EXPORT int run(void)`."""
 
     def blanked(found: re.Match[str]) -> str:
-        line = source[max(found.start() - 20, 0) : found.start()]
-        is_a_name = re.search(r"(?:define|case)[ \t]+$", line)
-        return found[0] if is_a_name else " " * len(found[0])
+        if not found["directive"]:
+            return " " * len(found[0])
+        # After `#define NAME` and a space, the grammar takes the next line for its value.
+        return found[0].rstrip().ljust(len(found[0]), "\n")
 
     return _MARKER.sub(blanked, source)
