@@ -14,7 +14,7 @@ VOICES = (
 )
 READ = [
     ("a.md", 'the [bilge\npump](a_(b).md "Pump") runs', "the bilge\npump runs"),
-    ("a.md", "see [the guide][1], [this][] and [that] too", "see the guide, this and that too"),
+    ("a.md", "see [the guide][1], [this][] and [#12]: so", "see the guide, this and #12: so"),
     ("a.md", "[![Build](b.svg)](ci) and [a \\* b](c)", "Build and a * b"),
     ("a.md", 'ask [HR]({% page "/hr/" %}) first', "ask HR first"),
     ("a.md", "the [[Spare Anchor]] and [[Boats/Dinghy|dinghy]]", "the Spare Anchor and dinghy"),

@@ -137,7 +137,7 @@ def _capitals(text: str) -> Iterator[Heading]:
     """Lines of capitals that stand alone, without signatures, addresses and speakers' names."""
     text = "\n" + text
     for match in re.finditer(_CAPITALS, text):
-        title = match[1].rstrip()
+        title, offset = match[1].rstrip(), match.start() + match[0].index("\n", 1) - 1
         before = text[max(match.start() - 200, 0) : match.start(1)]
         after = text[match.end() : match.end() + 200]
         last_line, next_line = before.rstrip().rpartition("\n")[2], after.lstrip()
@@ -154,7 +154,7 @@ def _capitals(text: str) -> Iterator[Heading]:
         )
         runs_on = title.endswith((",", "-", ";")) or (title[-1] == ":" and not is_set_apart)
         if not runs_on and (is_set_apart or is_numbered or not ends_a_letter):
-            yield _heading(match.start() + match[0].index("\n", 1) - 1, 2, title)
+            yield _heading(offset, 2, title)
 
 
 def _tagged(text: str) -> Iterator[Heading]:

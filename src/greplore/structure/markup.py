@@ -56,7 +56,7 @@ _LABEL = r"((?:[^\[\]]{1,500}+|\[[^\[\]]{0,200}+\]){0,9}+)\]"
 _TARGET = r"(?:\((?:[^()]{1,1000}+|\([^()]{0,200}+\)){0,9}+\)|\[[^\[\]]{0,200}+\])"
 _LINKS = (
     Rule(rf"{_OPEN}{_LABEL}{_TARGET}"),
-    Rule(rf"{_OPEN}((?:`|[^\W\d_])[^\[\]]{{1,200}}+)\](?!:\s)"),  # a link defined elsewhere
+    Rule(rf"{_OPEN}((?:[`\#@]|[^\W\d_])[^\[\]]{{1,200}}+)\]"),  # a link defined elsewhere
 )
 _MARKDOWN = (
     # Only a fence that names its language is sure to open a block, and not to close one.
