@@ -8,7 +8,10 @@ _MARKER = re.compile(
     rf"""(?mx)
       ^[ \t]*+(?P<directive>\#(?:[^\n\\]++|\\\r?\n?)*+)
     | ^[ \t]*+{_MACRO}(?=[ \t\r]*+(?://[^\n]*+)?$)  # alone, as LIB_BEGIN_NAMESPACE
-    | \b(?<!case\ ){_MACRO}(?=\s++(?:[\w:]++[\s*&<]++[A-Za-z_]|~?[\w:]++\([^()\n]*+\)\s*+:|\w++\s*+[:{{]))
+    | \b(?<!case\ ){_MACRO}(?=\s++(?:
+        [\w:]++[\s*&<]++[A-Za-z_]  # before a type and a name
+      | ~?[\w:]++\([^()\n]*+\)\s*+:  # before a constructor
+      | \w++\s*+[:{{]))  # before the name of a class
     """
 )
 
