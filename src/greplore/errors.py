@@ -4,9 +4,15 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
+# A message may hold a file's name, whose control characters must not steer a terminal.
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "\ufffd")
+
 
 class GreploreError(Exception):
     """The base of every error that greplore raises on purpose."""
+
+    def __str__(self) -> str:
+        return super().__str__().translate(_CONTROLS)
 
 
 class InputError(GreploreError, ValueError):
@@ -33,6 +39,18 @@ def require(module: str, extra: str) -> Any:
         raise MissingExtraError(
             f'This needs the "{extra}" extra ({error}). {install_hint(extra)}'
         ) from error
+
+
+def without_flags(message: str) -> str:
+    """A message for a server's client, who cannot follow advice about command-line flags."""
+    import re
+
+    # A clause ends at a full stop or a semicolon, unless that is inside quotation marks.
+    clauses = re.findall(r'(?s)(?:"[^"]*"|.)+?(?:[.;](?: +|$)|$)', message)
+    kept = [c for c in clauses if not re.search(r" --[a-z]", re.sub(r'"[^"]*"', "", f" {c}"))]
+    if kept == clauses:
+        return message
+    return f"{''.join(kept).rstrip('.; ')}. Whoever runs this server can change that.".lstrip(". ")
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

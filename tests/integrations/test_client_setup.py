@@ -102,6 +102,7 @@ def test_what_is_written_runs_from_any_folder_with_no_path(greplore, home, root)
     skill = (home / "project/.claude/skills/greplore/SKILL.md").read_text("utf-8")
     search = next(line for line in skill.splitlines() if " search " in line)
     assert "[tcm/diet.md:" in output(shlex.split(search)) and "FOLDER" not in skill
+    assert " grep " not in skill and " outline " in skill
 
 
 def test_codex_requires_the_server_only_in_a_project_and_names_the_trust_step(greplore, home, root):

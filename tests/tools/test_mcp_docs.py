@@ -24,4 +24,4 @@ def test_the_skills_commands_run(cli, root, tmp_path):
     write_files(tmp_path, {"draft.md": '"Ginger warms the stomach" [tcm/diet.md:1]'})
     skill = (PROJECT / "skills/greplore/SKILL.md").read_text(encoding="utf-8")
     commands = re.findall(r"(?m)^ +greplore (.*) FOLDER$", skill)
-    assert [cli(*shlex.split(c), root, cwd=tmp_path).returncode for c in commands] == [0, 0, 0]
+    assert [cli(*shlex.split(c), root, cwd=tmp_path).returncode for c in commands] == [0] * 6

@@ -110,8 +110,9 @@ def _corpus_arguments(args: argparse.Namespace) -> list[str]:
     roots = [root.partition("=") for root in args.root or ()]
     words = [f"--root={name}={_absolute(path)}" for name, _, path in roots]
     words = words or [_absolute(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
-    names = ("collection", "hidden", "no_ignore", "include", "extractor", "no_cache", "base_url")
-    words += _flags(args, *names, "refresh")
+    shared = argparse.ArgumentParser()
+    add_corpus_arguments(shared, positional=False)
+    words += _flags(args, "collection", *(n for n in vars(shared.parse_args([])) if n != "root"))
     if not all(word.isprintable() for word in words):
         raise InputError("A path or an option holds a control character, or is not UTF-8.")
     return words
@@ -141,7 +142,7 @@ def _flags(args: argparse.Namespace, *names: str) -> list[str]:
     words = []
     for name in names:
         flag, given = f"--{name.replace('_', '-')}", getattr(args, name)
-        for value in given if isinstance(given, list) else [given]:
+        for value in given if isinstance(given, list | tuple) else [given]:
             if value is not None and value is not False:
                 words.append(flag if value is True else f"{flag}={value}")
     return words

@@ -171,5 +171,14 @@ def _skill_text(corpus_arguments: Sequence[str]) -> str:
     """The skill, with this program and this folder written into its commands."""
     text = (files("greplore.integrations") / "SKILL.md").read_text(encoding="utf-8")
     text = re.sub(r"(?m)^FOLDER is .*$", lambda _: _SKILL_MARK, text)
-    start, end = shell_line(program()), shell_line(corpus_arguments)
-    return re.sub(r"(?m)^( +)greplore (.*) FOLDER$", lambda m: f"{m[1]}{start} {m[2]} {end}", text)
+    paths = [word.split("=", 2)[2] for word in corpus_arguments if word.startswith("--root=")]
+    paths = paths or list(corpus_arguments[:1])
+    # grep takes plain paths and no collection, so it is offered only for a whole folder.
+    if any(word.startswith("--collection=") for word in corpus_arguments):
+        text = re.sub(r"(?s) +For every line that matches.*?```\n\n", "", text)
+
+    def filled(found: re.Match[str]) -> str:
+        arguments = paths if found[2].startswith("grep ") else corpus_arguments
+        return f"{found[1]}{shell_line(program())} {found[2]} {shell_line(arguments)}"
+
+    return re.sub(r"(?m)^( +)greplore (.*) FOLDER$", filled, text)

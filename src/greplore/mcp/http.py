@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from mcp.shared.subscriptions import ToolsListChanged
 from starlette.types import Receive, Scope, Send
 
 from greplore import __version__
+from greplore.errors import without_flags
 from greplore.mcp.guard import client_left
 from greplore.mcp.messages import (
     MAX_CALLS_AT_ONCE,
@@ -71,6 +73,8 @@ class HttpEndpoint:
         work = partial(toolbox.call, call.name, call.arguments, cancel=cancel)
         reply = await run_sync(work, abandon_on_cancel=True, limiter=self._threads)
         self._calls_made += 1
+        if reply.is_error:
+            reply = replace(reply, text=without_flags(reply.text))
         return types.CallToolResult.model_validate(tool_result(reply))
 
     async def _listen(

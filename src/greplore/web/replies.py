@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from greplore.backend import FileChangedError
-from greplore.errors import GreploreError, InputError, NotFoundError
+from greplore.errors import GreploreError, InputError, NotFoundError, without_flags
 from greplore.models import DeadlineError, ModelError, PromptTooLongError
 
 _MAX_PROBLEMS_NAMED = 5
@@ -88,7 +88,8 @@ def describe_error(error: Exception) -> tuple[int, dict[str, Any]]:
         status, message = 400, " ".join(map(_problem, error.errors()[:_MAX_PROBLEMS_NAMED]))
     elif isinstance(error, GreploreError):
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-        message = str(error)
+        if (message := without_flags(str(error))) != str(error):
+            _log.warning("%s", error)
     else:
         # The text of such an error may hold a path outside the root.
         _log.error("A request failed.", exc_info=error)
