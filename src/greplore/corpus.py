@@ -20,11 +20,13 @@ from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT, DEFAULT_SIMIL
 from greplore.search.result import SearchResult
 from greplore.sources.roots import Root, open_stores
 from greplore.sources.rules import Rules
+from greplore.text.lines import count_line_ends
 
 if TYPE_CHECKING:
     from greplore.backend.reading import Lines
     from greplore.models.embeddings import Embedder
     from greplore.models.rerank import Reranker
+    from greplore.urls import BaseUrl
     from greplore.verify import Verification
     from greplore.verify.lint import LintReport
 
@@ -48,7 +50,7 @@ class Corpus:
         include: str | Sequence[str] = (),
         ocr: bool | str = False,
         encoding: str | Mapping[str, str] | None = None,
-        base_url: str | None = None,
+        base_url: "BaseUrl | None" = None,
         refresh: float | None = None,
         storage_options: Mapping[str, Any] | None = None,
         progress: Progress | None = None,
@@ -62,7 +64,11 @@ class Corpus:
         use_cache = cache and not no_cache
         stores = open_stores(path, rules, use_cache, refresh, storage_options)
         self._library = Library(stores, cache=use_cache, options=ReadOptions.of(ocr, encoding))
-        self._base_url = base_url
+        self._urls = None
+        if base_url:
+            from greplore.urls import UrlMaker
+
+            self._urls = UrlMaker(base_url)
         self._progress = progress
         self._narrowings: tuple[Callable[[View], View], ...] = ()
         self._use_cache = use_cache
@@ -70,7 +76,7 @@ class Corpus:
 
     @classmethod
     def from_documents(
-        cls, documents: Mapping[str, str | bytes], *, base_url: str | None = None
+        cls, documents: Mapping[str, str | bytes], *, base_url: "BaseUrl | None" = None
     ) -> Self:
         """Serve {path: text} as files and folders. Nothing is written to disk."""
         from greplore.sources.mapping import MappingStore
@@ -130,12 +136,9 @@ class Corpus:
                 return search_through_companions(engine, view, request, deadline, glossary)
             return engine(view, request, deadline, glossary)
 
-        result = self._with_view(run, deadline)
+        result = self._with_view(lambda view: self._with_urls(view, run(view)), deadline)
         if notices := [*sorted(doubts), *self._notices()]:
             result = replace(result, warnings=[*result.warnings, *notices])
-        if self._base_url:
-            linked = [replace(p, url=self._url_of(p.path, p.page)) for p in result.passages]
-            result = replace(result, passages=linked)
         return result
 
     def read(
@@ -159,12 +162,13 @@ class Corpus:
         from greplore.backend.reading import read_lines
 
         path = posixpath.normpath(path.replace(os.sep, "/"))
-        lines = self._with_view(
-            lambda view: read_lines(
-                view.document(path), start_line, end_line, markup=markup, section=section
-            )
-        )
-        return replace(lines, url=self._url_of(path, lines.page))
+
+        def run(view: View) -> "Lines":
+            document = view.document(path)
+            lines = read_lines(document, start_line, end_line, markup=markup, section=section)
+            return replace(lines, url=self._url_of(view, path, lines.start_line, lines.page))
+
+        return self._with_view(run)
 
     def verify(
         self,
@@ -202,10 +206,9 @@ class Corpus:
                 strict=strict,
                 fix=fix,
                 deadline=deadline,
-            ),
+            ).with_urls(partial(self._url_of, view)),
             deadline,
         )
-        result = result.with_urls(self._url_of)
         return replace(result, warnings=[*result.warnings, *self._notices()])
 
     def lint(
@@ -294,13 +297,19 @@ class Corpus:
                 progress=self._progress,
             )
 
-    def _url_of(self, path: str, page: int | None = None) -> str | None:
-        if not self._base_url:
+    def _url_of(self, view: View, path: str, line: int | None, page: int | None) -> str | None:
+        if not self._urls or path not in view:
             return None
-        from urllib.parse import quote
+        return self._urls.url(view.document(path), line or 1, page)
 
-        url = f"{self._base_url.rstrip('/')}/{quote(path, errors='surrogateescape')}"
-        return f"{url}#page={page}" if page else url
+    def _with_urls(self, view: View, result: SearchResult) -> SearchResult:
+        if not self._urls:
+            return result
+        passages = []
+        for each in result.passages:
+            line = each.start_line + count_line_ends(each.text, 0, each.match[0])
+            passages.append(replace(each, url=self._url_of(view, each.path, line, each.page)))
+        return replace(result, passages=passages)
 
 
 def _relative(path: str | os.PathLike[str]) -> str:

@@ -55,6 +55,7 @@ class _Search:
         globs = [
             (g, name == "include") for name, g in flags.given if name in ("include", "exclude")
         ]
+        encodings = [value.rpartition("=") for name, value in flags.given if name == "encoding"]
         opener = Opener(
             literals=[] if self._invert else self._matcher.literals,
             names=NameFilter(globs, [glob for name, glob in flags.given if name == "exclude-dir"]),
@@ -62,8 +63,8 @@ class _Search:
             hidden="hidden" in flags,
             no_ignore="no-ignore" in flags,
             no_cache="no-cache" in flags,
-            ocr="ocr" in flags,
-            encoding=flags.value("encoding"),
+            ocr=flags.value("ocr-language") or "ocr" in flags,
+            encoding={glob or "*": codec for glob, _, codec in encodings},
             stdin_name=flags.value("label") or "(standard input)",
             tell=self._tell,
         )

@@ -29,7 +29,7 @@ files:
   -r                  search folders, less their hidden and ignored files
   --include=GLOB, --exclude=GLOB, --exclude-dir=GLOB
   -a, -I              read a binary file as text; pass over it
-  --hidden, --no-ignore, --no-cache, --encoding=NAME, --ocr   as in greplore search"""
+  --hidden, --no-ignore, --no-cache, --encoding, --ocr, --ocr-language   as in search"""
 
 # Each long flag and its letter, if it has one. A closing = marks those that take a value.
 _FLAGS = {
@@ -68,7 +68,7 @@ _FLAGS = {
     "label=": "",
     **dict.fromkeys(["group-separator=", "no-group-separator", "line-buffered", "help"], ""),
     **dict.fromkeys(["include=", "exclude=", "exclude-dir="], ""),
-    **dict.fromkeys(["hidden", "no-ignore", "no-cache", "encoding=", "ocr"], ""),
+    **dict.fromkeys(["hidden", "no-ignore", "no-cache", "encoding=", "ocr", "ocr-language="], ""),
 }
 _LETTERS = "".join(
     f"{letter}{':' * name.endswith('=')}" for name, letter in _FLAGS.items() if letter

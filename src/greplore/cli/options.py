@@ -61,7 +61,11 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, positional: bool = 
         "--ocr-language", metavar="LANGS", help="as --ocr, in languages such as deu+fra"
     )
     group.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
-    group.add_argument("--base-url", metavar="URL", help="link each citation to URL/path")
+    group.add_argument(
+        "--base-url",
+        metavar="URL",
+        help="link each citation to URL/path, or by a template such as URL/{route}#{anchor}",
+    )
     group.add_argument(
         "--refresh", type=float, metavar="SECONDS", help="how often to list a remote store again"
     )

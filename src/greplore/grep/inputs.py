@@ -6,7 +6,7 @@ A file that is plain UTF-8 is read as it is, HTML and JSON too. Others give thei
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -71,8 +71,8 @@ class Opener:
     hidden: bool
     no_ignore: bool
     no_cache: bool
-    ocr: bool
-    encoding: str | None
+    ocr: bool | str
+    encoding: Mapping[str, str]
     stdin_name: str
     tell: Callable[[str], None]
 

@@ -209,15 +209,19 @@ class Verification:
         kinds = {each.kind if isinstance(each, Claim) else "quotation" for each in failures}
         return "\n".join([*lines, *(advice for kind, advice in _ADVICE.items() if kind in kinds)])
 
-    def with_urls(self, url_of: Callable[[str, int | None], str | None]) -> "Verification":
-        """A copy in which each place has the address that `url_of(path, page)` gives."""
+    def with_urls(
+        self, url_of: Callable[[str, int | None, int | None], str | None]
+    ) -> "Verification":
+        """A copy in which each place has the address that `url_of(path, line, page)` gives."""
 
         def linked(claims: list[Claim]) -> list[Claim]:
-            return [replace(each, url=each.path and url_of(each.path, None)) for each in claims]
+            return [replace(c, url=c.path and url_of(c.path, c.start_line, None)) for c in claims]
 
         return replace(
             self,
-            quotes=[replace(q, url=q.path and url_of(q.path, q.page)) for q in self.quotes],
+            quotes=[
+                replace(q, url=q.path and url_of(q.path, q.start_line, q.page)) for q in self.quotes
+            ],
             citations=linked(self.citations),
             code=linked(self.code),
             figures=linked(self.figures),

@@ -1,23 +1,19 @@
 """What the corpus holds: its collections, and each file's lines and chapters."""
 
 import posixpath
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from greplore.backend import Document
+from greplore.backend import Document, View
 from greplore.backend.reading import Lines, section_lines
-from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.sources.store import Role
 from greplore.text.lines import line_start
 from greplore.web.folders import Contents, contents_of
 from greplore.web.replies import Json, Place
 from greplore.web.service import Served
-
-T = TypeVar("T")
 
 # Some hundred pages of a book, and what a phone lays out without a pause.
 MAX_READ_CHARS = 200_000
@@ -76,8 +72,13 @@ def read(
         end = body.line_offset(last + 1) if last else body.length
         return _part(document, start, min(end if end_offset is None else end_offset, body.length))
 
-    part = _with_document(service.corpus, path, cut)
-    return Json(asdict(replace(part, url=service.corpus._url_of(part.path, part.page))))
+    def run(view: View) -> FilePart:
+        part = cut(_readable(view, path))
+        return replace(
+            part, url=service.corpus._url_of(view, part.path, part.start_line, part.page)
+        )
+
+    return Json(asdict(service.corpus._with_view(run)))
 
 
 @router.get("/outline")
@@ -93,13 +94,12 @@ def outline(service: Served, path: Place) -> Json:
             ]
         return Json({"headings": found, "truncated": len(headings) > len(found)})
 
-    return _with_document(service.corpus, path, listed)
+    return service.corpus._with_view(lambda view: listed(_readable(view, path)))
 
 
-def _with_document(corpus: Corpus, path: str, work: Callable[[Document], T]) -> T:
+def _readable(view: View, path: str) -> Document:
     """Only what search can show is readable, so a persona's prompt is not."""
-    path = posixpath.normpath(path)
-    return corpus._with_view(lambda v: work(v.with_roles("source", "companion").document(path)))
+    return view.with_roles("source", "companion").document(posixpath.normpath(path))
 
 
 def _part(document: Document, start: int, end: int) -> FilePart:
