@@ -33,22 +33,23 @@ def part_fault(quoted: str, marks: str, text: str, start: int, end: int) -> str 
     rest = text[end : sentence_end(text, end)]
     if any(mark in rest for mark in QUESTION_MARKS) == asks:
         return None
-    if asks:
-        return None if _ASKS.match(text, end) else WAS_STATEMENT
     states = bool(re.match(r"[\"'”’]*(?:[.!](?! ?\.)|[。！])", marks))
-    if not states and not _ASKS.match(text, end):
+    if not (asks or states or _ASKS.match(text, end)):
         return None
     opening = sentence_start(text, end - 1)
     words = words_of(text[max(start, opening) : end])
     is_spaced = bool(words) and is_word_char(words[-1][0])
-    if not states and opening < start - 2 and len(words) <= _MENTION_WORDS * (2 - is_spaced):
+    is_mention = opening < start - 2 and len(words) <= _MENTION_WORDS * (2 - is_spaced)
+    if is_mention and not (asks or states):
         return None
-    # Its own words may show that it asks: "Where is the lamp".
+    # Its own words may show that it asks, with a mark or without: "Where is the lamp".
     questions = Language(text[opening:end]).words("questions")
     if is_spaced:
-        opens_clause = not re.search(r"\w\s*\Z", text[opening : max(start, opening)])
-        return None if opens_clause and questions.length_at(words, 0) else WAS_QUESTION
-    return None if questions.is_in(words) else WAS_QUESTION
+        opens_clause = not re.search(r"\w *\Z", text[opening : max(start, opening)])
+        is_question = opens_clause and questions.length_at(words, 0)
+    else:
+        is_question = questions.is_in(words)
+    return None if is_question else WAS_STATEMENT if asks else WAS_QUESTION
 
 
 def faithful_range(text: str, start: int, end: int) -> tuple[int, int]:

@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from greplore.errors import InputError
 from greplore.text.lines import with_lf
-from greplore.verify.citations import Citation
-from greplore.verify.markdown import CITED, LIST_MARK, prose_of
+from greplore.verify.citations import LEAD_IN, Citation
+from greplore.verify.markdown import CITED, LIST_MARK, Prose, prose_of
 from greplore.verify.marks import Marked, Marks
 
 # Far above any real answer. They bound the time that one call can take.
@@ -52,6 +52,7 @@ _PIECE = re.compile(rf"[^{CITED}]+")
 _SENTENCE_END = re.compile(r"[.!?]\W*\s[^\Wa-z\d]|[。！？]\W*\w|\n[^\n]*\n|\n\W*\w")
 _ABBREVIATION = re.compile(r"\b(?i:ch|chap|bk|vol|sec|pp?|st|mrs?|dr|cf|[b-hj-z])\.")
 _LEAD_IN = re.compile(r"(?i)\b(?:source|see|from)\b|来源|出处")
+_BEFORE_BARE = re.compile(rf"\W*(?:{LEAD_IN}\W+)?")
 _NEW_ITEM = re.compile(rf"\n[ \t]*{LIST_MARK}")
 
 
@@ -63,16 +64,22 @@ class Quotation:
     start: int
     end: int
     citations: tuple[Citation, ...] = ()
+    words_at: tuple[int, int] = field(default=(0, 0), compare=False)  # its place without marks
 
 
 def find_citations(text: str) -> list[Citation]:
     """In order, leaving out those in code."""
-    return prose_of(_checked(text))[1]
+    return read_answer(text).citations
 
 
 def find_quotations(text: str) -> list[Quotation]:
     """In order. One that is nested in another is checked as a part of it, and not listed."""
-    prose, citations = prose_of(_checked(text))
+    return quotations_in(text, read_answer(text))
+
+
+def quotations_in(text: str, read: Prose) -> list[Quotation]:
+    """As `find_quotations`, for an answer that `read_answer` has read."""
+    prose, citations = read.text, read.citations
     blocks = [found.span() for found in _BLOCK.finditer(prose)]
     found: list[Marked] = []
     outside = list(prose)
@@ -100,16 +107,18 @@ def find_quotations(text: str) -> list[Quotation]:
         if any(start <= marked.start < end for start, end in blocks):
             words = re.sub(r"\n[ \t]*>[ \t>]*", "\n", words)
         cited = _attached(unprefixed, end, marked.end, following)
-        quotations.append(Quotation(words.strip(), marked.start, marked.end, cited))
+        place = marked.inner_start, end
+        quotations.append(Quotation(words.strip(), marked.start, marked.end, cited, place))
     return quotations
 
 
-def _checked(text: str) -> str:
+def read_answer(text: str) -> Prose:
+    """An answer's prose, code and citations. Refuses one that is too long."""
     if not isinstance(text, str):
         raise InputError(f"Give the answer as text, not as {type(text).__name__}.")
     if len(text) > MAX_ANSWER_CHARS:
         raise InputError(f"The text is over {MAX_ANSWER_CHARS:,} characters. Check it in parts.")
-    return text
+    return prose_of(text)
 
 
 def _check_count(found: list[Marked]) -> None:
@@ -169,6 +178,9 @@ def _attached(
     if not following:
         return ()
     between = prose[end : following[0].start]
+    # A bare citation further on may be the subject of another clause.
+    if following[0].is_bare and not _BEFORE_BARE.fullmatch(between):
+        return ()
     if len(between) > _MAX_CITATION_DISTANCE or _NEW_ITEM.search(between):
         return ()
     between = _ASIDE.sub("", _LEAD_IN.sub("", _ABBREVIATION.sub("", between)))

@@ -1,6 +1,7 @@
 """The files that one answer is checked against."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -8,9 +9,13 @@ from greplore.backend import Document, View
 from greplore.deadline import Deadline
 from greplore.text.lines import with_lf
 from greplore.verify.citations import Citation, files_named, resolve_path
+from greplore.verify.places import Place, Places
 from greplore.verify.roots import generated_roots
+from greplore.verify.wording import Wording
 
 OUT_OF_TIME = "The time ran out before it was checked."
+# A figure or inline code may be this many lines from those that are cited.
+NEARBY_LINES = 2
 
 
 class Sources:
@@ -41,28 +46,36 @@ class Sources:
         self.warnings: list[str] = []
         self._answer = with_lf(answer).strip("\ufeff \t\n")
         self._counts: dict[str, bool] = {}
-        self._named: dict[str, list[str]] = {}
+        self._named: dict[tuple[str, str], list[str]] = {}
 
-    def named(self, cited: str) -> list[str]:
-        """The files that a cited path may name. Those in scope come before all others."""
-        if cited not in self._named:
-            paths = resolve_path(self.everything, cited)
+    def named(self, citation: Citation) -> list[str]:
+        """The files that a citation may name. One in scope comes before all others."""
+        if (key := (citation.path, citation.lead)) not in self._named:
+            # A name with spaces in it begins among the words before the citation.
+            starts = [word.start() for word in re.finditer(r"[^\s(（\[*]+", citation.lead)]
+            names = [*(citation.lead[at:] + citation.path for at in starts[-6:]), citation.path]
+            paths = next(filter(None, (resolve_path(self.everything, n) for n in names)), [])
             in_scope = [path for path in paths if path in self.scope]
-            self._named[cited] = in_scope if len(in_scope) == 1 else paths
-        return self._named[cited]
+            self._named[key] = in_scope if len(in_scope) == 1 else paths
+        return self._named[key]
 
     def file_of(self, citation: Citation) -> str | None:
         """The source in scope that a citation names. A path that could name several cites none."""
-        paths = self.named(citation.path)
+        paths = self.named(citation)
         return paths[0] if len(paths) == 1 and paths[0] in self.scope else None
 
     def path_fault(self, citation: Citation) -> str | None:
         """Why a citation names no source."""
-        paths = self.named(citation.path)
+        paths = self.named(citation)
         if len(paths) != 1:
             problem = "names several files" if paths else "is not a file of the corpus"
             return f'"{citation.path}" {problem}.'
         return None if paths[0] in self.evidence else f'"{paths[0]}" is not a source.'
+
+    def places_with(self, words: Iterable[str]) -> Iterator[Place]:
+        """The places in scope where some words stand close together, in any order."""
+        places = Places(self.scope, Wording(", ".join(words))).holding_all()
+        return (place for place in places if self.is_source(place.document))
 
     def is_source(self, document: Document) -> bool:
         """A saved copy of the answer is none."""

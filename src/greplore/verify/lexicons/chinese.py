@@ -26,5 +26,8 @@ CHINESE = Lexicon(
         month=个月 year=年,岁 mm=毫米 cm=厘米 m=米 km=公里,千米 mi=英里 m²=平方米 km²=平方公里
         μg=微克 mg=毫克 g=克 kg=公斤,千克 ton=吨 ml=毫升 l=升 °C=摄氏度 °=度 W=瓦 kW=千瓦""",
     scales="3=千 4=万,萬 6=百万,百萬 7=千万,千萬 8=亿,億 12=万亿,萬億",
+    approximations="约 大约 近 将近 超过 逾",
+    labels="第 步骤",
+    source_code="如下 代码 定义 中",
     own_code="你可以 您可以 建议 可以改 改成 改为 替换 示例 伪代码 试试",
 )

@@ -99,10 +99,20 @@ ENGLISH = Lexicon(
     months="""january,jan february,feb march,mar april,apr may june,jun july,jul august,aug
         september,sept,sep october,oct november,nov december,dec""",
     number_parser="en",
-    own_code="""you_could you_can you_might you_may you_would you_should you_ll you_d you_need
-        we_could we_can i_would i_d i_suggest i_recommend i_propose could_be should_be would_be
-        would_look try suggest* propos* consider instead my_own my_example an_example example_usage
-        usage_example hypothetical* pseudocode pseudo_code sketch simplified something_like
-        change_it change_this change_that change_the change_line replace rewrite refactor
-        to_fix the_fix a_fix fixed_version add_this add_the add_a e_g such_as rather_than""",
+    approximations="""about around approximately approx roughly nearly almost over under above below
+        some circa more_than less_than fewer_than close_to at_least up_to upwards_of""",
+    labels="""step steps passage passages line lines page pages section sections chapter part item
+        option figure fig table note point source document question paragraph phase method example
+        case tip reason rule number no""",
+    own_code="""you_could you_might you_may you_would you_should you_ll you_d you_need you_can_use
+        you_can_call you_can_write you_can_do you_can_run you_can_add you_can_set you_can_change
+        you_can_pass you_can_also you_can_override we_could i_would i_d i_suggest i_recommend
+        i_propose i_changed i_added i_removed i_replaced could_be should_be would_be would_look
+        would_become suggested proposed my_own my_example example_usage usage_example hypothetical*
+        pseudocode pseudo_code sketch simplified something_like to_fix the_fix a_fix fixed_version
+        corrected how_to change_it change_this replace_it""",
+    own_code_openers="""try consider change replace rewrite refactor add create update write run use
+        call put set make instead alternatively to""",
+    source_code="""from in here contains reads has have shows says defines defined implemented
+        implementation is looks code source""",
 )

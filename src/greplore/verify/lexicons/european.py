@@ -32,6 +32,8 @@ GERMAN = Lexicon(
     units="""%=prozent s=sekunde* min=minuten h=stunde* day=tag,tage,tagen week=woche*
         month=monat* year=jahr,jahre,jahren g=gramm °=grad""",
     scales="3=tausend 6=millionen,mio 9=milliarde,milliarden,mrd",
+    approximations="etwa rund ungefähr ca",
+    decimal_comma=True,
     months="januar februar märz april mai juni juli august september oktober november dezember",
     number_parser="de",
 )
@@ -67,6 +69,8 @@ FRENCH = Lexicon(
     units="""%=pour_cent s=seconde* h=heure* day=jour,jours week=semaine* month=mois
         year=an,ans,année* m=mètre* km=kilomètre* °=degré*""",
     scales="6=millions 9=milliard,milliards",
+    approximations="environ",
+    decimal_comma=True,
     months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     number_parser="fr",
 )
@@ -100,6 +104,8 @@ SPANISH = Lexicon(
     units="""%=por_ciento $=dólar* s=segundo* min=minuto* h=hora,horas day=día,días week=semana*
         month=mes,meses year=año,años m=metro,metros km=kilómetro* g=gramo* °=grado*""",
     scales="3=mil 6=millón,millones 9=mil_millones",
+    approximations="unos unas aproximadamente",
+    decimal_comma=True,
     months="""enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre
         diciembre""",
     number_parser="es",
@@ -131,6 +137,8 @@ ITALIAN = Lexicon(
     units="""%=per_cento $=dollari s=secondi min=minuti h=ora,ore day=giorno,giorni
         week=settiman* month=mese,mesi year=anno,anni m=metri km=chilometr* g=grammi °=gradi""",
     scales="3=mila 6=milione,milioni 9=miliardo,miliardi",
+    approximations="circa",
+    decimal_comma=True,
     months="""gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre
         dicembre""",
     number_parser="it",
@@ -160,6 +168,8 @@ PORTUGUESE = Lexicon(
     bounds_after="ou_mais ou_menos",
     units="%=por_cento day=dia,dias month=mês year=ano,anos km=quilômetro* g=grama* °=grau,graus",
     scales="6=milhão,milhões 9=bilhão,bilhões",
+    approximations="cerca_de",
+    decimal_comma=True,
     months="""janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro
         dezembro""",
     number_parser="pt",
@@ -190,6 +200,8 @@ DUTCH = Lexicon(
     range_words="tot",
     units="%=procent h=uur day=dag,dagen week=weken month=maand,maanden year=jaar °=graden",
     scales="6=miljoen 9=miljard",
+    approximations="ongeveer",
+    decimal_comma=True,
     months="""januari februari maart april mei juni juli augustus september oktober november
         december""",
     number_parser="nl",
@@ -224,6 +236,8 @@ RUSSIAN = Lexicon(
         week=недел* month=месяц* year=год,года,году,лет mm=мм cm=см m=м,метр* km=км,километр*
         mg=мг g=грамм* kg=кг,килограмм* ml=мл l=л,литр* °=градус*""",
     scales="3=тыс,тысяч,тысячи 6=млн,миллион,миллиона,миллионов 9=млрд,миллиарда,миллиардов",
+    approximations="около примерно",
+    decimal_comma=True,
     months="""января,январь,январе февраля,февраль,феврале марта,март,марте апреля,апрель,апреле
         мая,май,мае июня,июнь,июне июля,июль,июле августа,август,августе сентября,сентябрь,сентябре
         октября,октябрь,октябре ноября,ноябрь,ноябре декабря,декабрь,декабре""",

@@ -50,4 +50,11 @@ class Lexicon:
     months: str = ""  # twelve entries, each `name,name`
     number_parser: str = ""  # its code in text2num
 
-    own_code: str = ""  # words with which a writer offers code as a suggestion
+    approximations: str = ""  # they let the figure after them be rounded
+    labels: str = ""  # a number after one of these names a thing, and is no figure
+    decimal_comma: bool = False
+
+    # Whose code it is.
+    own_code: str = ""  # the writer offers it as a suggestion
+    own_code_openers: str = ""  # the same, at the start of a clause
+    source_code: str = ""  # the writer shows it from a file

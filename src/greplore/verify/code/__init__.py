@@ -1,0 +1,1 @@
+"""Check the code that an answer attributes to a source."""

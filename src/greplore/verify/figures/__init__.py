@@ -1,0 +1,1 @@
+"""Check an answer's dates, times, amounts and measures, in any spelling."""

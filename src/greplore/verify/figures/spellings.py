@@ -1,0 +1,57 @@
+"""The ways in which a source may spell a figure, as words to look up in the index."""
+
+import re
+from collections.abc import Iterator
+
+from greplore.verify.figures.figure import Figure
+from greplore.verify.lexicons import LEXICONS
+from greplore.verify.lexicons.english import ENGLISH
+
+_SMALL_NUMBERS = dict(zip([*range(20), *range(20, 100, 10)], ENGLISH.numbers.split(), strict=False))
+
+
+def spellings(figure: Figure, written: str) -> list[list[str]]:
+    """Each is a few words that stand close together. The answer's own spelling comes first."""
+    texts = [written, *(_of_date(figure) if figure.dates else _of_number(figure))]
+    # Digits that a unit is joined to are one word with it, as in 5kg.
+    lists = (tuple(re.findall(r"[^\W_]+", text.lower())) for text in texts)
+    return [list(words) for words in dict.fromkeys(lists) if words]
+
+
+def _of_date(figure: Figure) -> Iterator[str]:
+    for year, month, day in figure.dates:
+        in_year = str(year or "")
+        names = (each.months.split()[month - 1] for each in LEXICONS if each.months and month <= 12)
+        ordinal = f"{day}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10 * (day // 10 != 1), 'th') }"
+        yield f"{in_year} {month:02} {f'{day:02}' if day else ''}"
+        for name in dict.fromkeys(name for each in names for name in each.split(",")):
+            yield f"{name} {day or ''}" if day else f"{name} {in_year}"
+            if day and name in ENGLISH.months:
+                yield f"{name} {ordinal}"
+        yield f"{in_year} {month} {day or ''}"
+
+
+def _of_number(figure: Figure) -> Iterator[str]:
+    for value in map(abs, figure.values):
+        if figure.kind == "time":
+            hour, minute = divmod(int(value), 60)
+            half, short = "pm" if hour >= 12 else "am", hour % 12 or 12
+            yield from (f"{hour:02} {minute:02}", f"{hour} {minute:02}", f"{short} {minute:02}")
+            if minute:
+                yield f"{short} {minute:02}{half}"
+            else:
+                yield from (f"{short}{half}", f"{short} {half}", f"{short} {half[0]} m")
+            continue
+        plain, grouped = (f"{value:{comma}f}".rstrip("0").rstrip(".") for comma in ("", ","))
+        yield from (grouped, plain)
+        if figure.unit.isalpha():
+            yield plain + figure.unit
+        if value in _SMALL_NUMBERS:
+            yield _SMALL_NUMBERS[int(value)]
+        for size, name, short_name in (
+            (1e3, "thousand", "k"),
+            (1e6, "million", "m"),
+            (1e9, "billion", "bn"),
+        ):
+            if size <= value < 1000 * size and value % (size / 100) == 0:
+                yield from (f"{value / size:g} {name}", f"{value / size:g}{short_name}")
