@@ -1,4 +1,4 @@
-"""An end-of-turn hook for Claude Code, Codex and Gemini CLI: send false quotations back."""
+"""An end-of-turn hook for Claude Code, Codex and Gemini CLI: send a false answer back."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from greplore.cli.options import add_collection_argument, add_corpus_arguments, 
 from greplore.cli.output import note
 from greplore.errors import GreploreError, InputError
 from greplore.text.decode import decode
-from greplore.verify import find_quotations
+from greplore.verify.answer import may_fail
 
 # The event also carries the prompt, and JSON may spell a character in twelve bytes.
 _MAX_EVENT_BYTES = 32 << 20
@@ -20,6 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser)
     add_collection_argument(parser, "the quotations must be in this folder")
     parser.add_argument("--all", action="store_true", help="also check uncited quotations")
+    parser.add_argument(
+        "--strict", action="store_true", help="also check citations, cited code and figures"
+    )
+    parser.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help="then let the turn end, and say so"
+    )
 
     # To these agents, exit status 2 means "go on working": a mistyped flag would be a loop.
     def refuse(message: str) -> NoReturn:
@@ -61,7 +67,19 @@ def _reply(args: argparse.Namespace, event: dict[str, Any]) -> dict[str, str] | 
         raise InputError("The event holds no answer. Run the hook on Stop or AfterAgent.")
     answer = next((event[name] for name in _ANSWER_FIELDS if event.get(name)), "")
     # Most turns quote nothing, and need not wait for the corpus.
-    if not any(args.all or quotation.citations for quotation in find_quotations(answer)):
+    if not may_fail(answer, cited_only=not args.all, strict=args.strict):
         return None
-    result = corpus_from(args).verify(answer, collection=args.collection, cited_only=not args.all)
-    return None if result.verified else {"decision": "block", "reason": result.feedback()}
+    result = corpus_from(args).verify(
+        answer,
+        collection=args.collection,
+        cited_only=not args.all,
+        strict=args.strict,
+        timeout=args.timeout,
+    )
+    if result.verified:
+        return None
+    statuses = {quote.status for quote in result.failed}
+    if statuses.union(c.status for c in result.failed_claims if args.strict) == {"unchecked"}:
+        # The agent cannot mend a lack of time.
+        return {"systemMessage": f"greplore did not check it all: {' '.join(result.warnings)}"}
+    return {"decision": "block", "reason": result.feedback()}

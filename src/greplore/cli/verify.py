@@ -1,6 +1,7 @@
-"""Check that each quotation in an answer is in the sources. Exits 0 if all are, 1 if not."""
+"""Check an answer against the sources. Exits 0 if it is verified, 1 if not."""
 
 import argparse
+import os
 import sys
 
 from greplore.cli.options import (
@@ -10,43 +11,116 @@ from greplore.cli.options import (
     corpus_from,
 )
 from greplore.cli.output import marked, note, print_json, styled, uses_colour
+from greplore.corpus import Corpus
 from greplore.errors import InputError, NotFoundError
 from greplore.text.decode import decode, is_binary
-from greplore.verify.quotations import MAX_ANSWER_BYTES
-from greplore.verify.result import Quote
+from greplore.text.lines import count_line_ends
+from greplore.verify.quotations import MAX_ANSWER_BYTES, find_citations
+from greplore.verify.result import Claim, Quote, Verification
 
 # A longer list of differing words says less than the two wordings do.
 _MAX_DIFFERENCE = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("answer", metavar="ANSWER_FILE", help="a text file, or - to read input")
+    parser.usage = "%(prog)s [options] ANSWER_FILE... [PATH]"
+    add = parser.add_argument
+    add("answers", nargs="+", metavar="ANSWER_FILE", help="text files, or - to read input")
     add_corpus_arguments(parser)
+    add("--corpus", metavar="PATH", help="the sources, so that every other name is an answer")
     add_collection_argument(parser, "the quotations must be in this folder")
-    parser.add_argument(
-        "--cited-only", action="store_true", help="check only quotations that carry a citation"
+    add("--cited-only", action="store_true", help="check only what carries a citation")
+    add("--strict", action="store_true", help="also count citations, cited code and figures")
+    add("--fix", action="store_true", help="print the answer mended; its file is not changed")
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="then leave the rest of an answer unchecked",
     )
     add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    answer = _read_answer(args.answer)
-    result = corpus_from(args).verify(
+    names = [*args.answers, *filter(None, [args.path])]
+    # The last of several names is the corpus, unless an option gives it.
+    is_given = args.corpus or args.root
+    args.path = args.corpus if is_given or len(names) == 1 else names.pop()
+    if len(names) > 1 and not is_given and os.path.isfile(args.path):
+        raise InputError(
+            f'Is "{args.path}" an answer or the source? Name the sources with --corpus.'
+        )
+    if args.fix and len(names) > 1 and not args.json:
+        raise InputError("--fix prints one answer. Name one file, or add --json.")
+    answers = {name: _read_answer(name) for name in dict.fromkeys(names)}
+    corpus = corpus_from(args)
+    reports, is_verified = [], True
+    for name, answer in answers.items():
+        result = _verify(corpus, args, answer, name, names, fix=args.fix)
+        reports.append({"file": name, **result.to_dict()})
+        if result.fixed is not None:
+            if not args.json:
+                sys.stdout.buffer.write(result.fixed.encode("utf-8", "replace"))
+            result = _verify(corpus, args, result.fixed, name, names, fix=False)
+        is_verified &= result.verified
+        if args.fix and not args.json:
+            _note_unmended(result)
+        elif not args.json:
+            _print_result(result, answer, name if len(names) > 1 else None, args.cited_only)
+    if args.json:
+        print_json({"files": reports, "verified": is_verified} if len(names) > 1 else reports[0])
+    return 0 if is_verified else 1
+
+
+def _verify(
+    corpus: Corpus, args: argparse.Namespace, answer: str, name: str, names: list[str], *, fix: bool
+) -> Verification:
+    # Two answers with one false quotation must not vouch for each other, but one may cite another.
+    cited = {os.path.basename(each.path) for each in find_citations(answer)} if names[1:] else ()
+    exclude = [n for n in names if n != "-" and (n == name or os.path.basename(n) not in cited)]
+    return corpus.verify(
         answer,
         collection=args.collection,
         cited_only=args.cited_only,
-        exclude=[] if args.answer == "-" else [args.answer],
+        exclude=exclude,
+        strict=args.strict,
+        fix=fix,
+        timeout=args.timeout,
     )
-    if args.json:
-        print_json(result.to_dict())
-    else:
-        for quote in result.quotes:
-            print_quote(quote)
-        is_filtered = args.cited_only and not result.quotes
-        print("The answer holds no quotations with a citation." if is_filtered else result.summary)
-        for warning in result.warnings:
-            note(warning)
-    return 0 if result.verified else 1
+
+
+def _print_result(result: Verification, answer: str, name: str | None, cited_only: bool) -> None:
+    """With the `name` of one of several files, only failures are shown, each with its line."""
+
+    def place(span: tuple[int, int]) -> str:
+        return f"{name}:{1 + count_line_ends(answer, 0, span[0])}: " if name else ""
+
+    for quote in result.failed if name else result.quotes:
+        print_quote(quote, place(quote.span))
+    for claim in result.claims:
+        if not claim.verified or (result.strict and not name and claim.kind != "citation"):
+            print_claim(claim, place(claim.span), counts=result.strict)
+    summary = result.summary
+    if cited_only and not (result.quotes or result.strict):
+        summary = "The answer holds no quotations with a citation."
+    print(styled(f"{name}: {summary}" if name else summary))
+    if result.failed_claims and not result.strict:
+        note("Citations, code and figures count only with --strict.")
+    for warning in result.warnings:
+        note(warning)
+
+
+def _note_unmended(result: Verification) -> None:
+    failures: list[Quote | Claim] = [*result.failed, *result.failed_claims]
+    for message in (*(each.describe() for each in failures), *result.warnings, result.summary):
+        note(message)
+
+
+def print_claim(claim: Claim, prefix: str = "", *, counts: bool = True) -> None:
+    """A failure that does not count towards the exit status is yellow."""
+    verdict, _, rest = claim.describe().partition(":")
+    colour = "green" if claim.verified else "red" if counts else "yellow"
+    print(f"{styled(prefix)}{styled(verdict, 'bold', colour)}:{styled(rest)}")
 
 
 def _read_answer(name: str) -> str:
@@ -80,6 +154,8 @@ def print_quote(quote: Quote, prefix: str = "") -> None:
             changes = [f"[-{quote.text[start:end]}-]" for start, end in ours]
             changes += [f"{{+{quote.closest[start:end]}+}}" for start, end in theirs]
             print(f"  differs: {styled(' '.join(' '.join(changes).split()))}")
+    for remark in quote.notes:
+        print(f"  {styled(remark, 'yellow')}")
     if quote.citation:
         about = [quote.page and f"page {quote.page}", quote.section, quote.url]
         details = " · ".join(str(detail) for detail in about if detail)

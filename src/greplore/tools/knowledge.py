@@ -1,6 +1,6 @@
 """Tools over the whole corpus: search it, and check quotations against it."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from greplore.corpus import Corpus
 from greplore.errors import NotFoundError
@@ -10,6 +10,9 @@ from greplore.tools.browse import MAX_COUNT
 from greplore.tools.paths import readable, refuse_escape, relative
 from greplore.tools.render import passage_budget
 from greplore.tools.reply import Call, ReplyBuilder, ToolReply
+
+if TYPE_CHECKING:
+    from greplore.verify import Claim, Quote
 
 
 def knowledge_search(
@@ -40,23 +43,35 @@ def knowledge_search(
 
 
 def verify_quotes(
-    corpus: Corpus, call: Call, text: str, collection: str | None = None, offset: int = 0
+    corpus: Corpus,
+    call: Call,
+    text: str,
+    collection: str | None = None,
+    offset: int = 0,
+    strict: Annotated[bool, "Also citations, code, figures"] = False,
 ) -> ToolReply:
     """Check each "quotation" [path:line] in a draft against the files, before you answer."""
     check_range("offset", offset, 0, MAX_COUNT)
-    result = corpus.verify(text, collection=_collection(corpus, collection))
+    result = corpus.verify(text, collection=_collection(corpus, collection), strict=strict)
     page = ReplyBuilder(call)
     page.head(result.summary)
     for warning in result.warnings:
         page.note(f"{'Note' if result.complete else 'Incomplete'}: {warning}")
-    if not result.quotes:
+    if result.failed_claims and not strict:
+        page.note("Note: the citations, code or figures below are not verified.")
+    verdicts: list[Quote | Claim] = [
+        *result.quotes,
+        *(result.claims if strict else result.failed_claims),
+    ]
+    if not verdicts:
         return page.reply('Put each in quotation marks, as in: "the exact words" [path:12].')
-    if offset >= len(result.quotes):
+    if offset >= len(verdicts):
         return page.reply("Try a lower offset.")
     # Failures come first, so that a cut reply still shows what must be mended.
-    quotes = sorted(result.quotes, key=lambda quote: quote.verified)
-    rows = [quote.describe() for quote in quotes[offset:]]
-    return page.add_rows(rows, "quotation", len(result.quotes), offset)
+    verdicts.sort(key=lambda verdict: verdict.verified)
+    rows = [verdict.describe() for verdict in verdicts[offset:]]
+    noun = "quotation" if len(verdicts) == len(result.quotes) else "check"
+    return page.add_rows(rows, noun, len(verdicts), offset)
 
 
 def _collection(corpus: Corpus, name: str | None) -> str | None:

@@ -50,6 +50,14 @@ def check_answer(
     return _with_warnings(replace(result, strict=strict), sources)
 
 
+def may_fail(answer: str, *, cited_only: bool = False, strict: bool = False) -> bool:
+    """Whether an answer holds anything to check. It reads no source, so it is quick."""
+    prose = read_answer(answer)
+    if strict and (prose.citations or prose.blocks or not cited_only):
+        return True
+    return any(each.citations or not cited_only for each in quotations_in(answer, prose))
+
+
 def check_quotations(
     view: View,
     quotations: Sequence[Quotation],

@@ -47,6 +47,7 @@ _DOCUMENT_SUFFIX = re.compile(
     r"(?i)txt|text|pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|html?|eml|mbox|msg|ipynb|tex|[ct]sv|env"
 )
 _BARE_NAME = re.compile(r"(?:Make|Docker|Just|Rake|Gem)file|README|LICENSE|CHANGELOG")
+_RUN_IN = re.compile(r"(?a)([^\0-\u2e7f]+)([A-Za-z][\w./-]*)")
 _PARENTHESES = re.compile(r"[(（][^()（）\n]{1,1024}[)）]")
 _BETWEEN = re.compile(rf"(?:[\s,;:：，；、*]|and|{LEAD_IN})*")
 
@@ -141,6 +142,9 @@ def _loose(text: str) -> list[Citation]:
                 group = "spelt" if match["spelt"] else "lines"
                 lead = text[max(0, match.start() - 80) : match.start()] if name == "word" else ""
                 end = match.end() - (len(match[name]) - len(path))
+                # Chinese sets no space between the sentence and the path.
+                if name == "word" and (run_in := _RUN_IN.fullmatch(path)):
+                    lead, path = lead + run_in[1], run_in[2]
                 ranges = _ranges(path, match[group], match.start(group), match.start(), end)
                 found += (replace(each, is_bare=True, lead=lead) for each in ranges)
         text = _without(text, found)

@@ -18,7 +18,6 @@ from greplore.search.request import (
 )
 from greplore.search.result import SearchResult
 from greplore.verify import Verification
-from greplore.web.marks import marks_of
 from greplore.web.replies import Body, Json, Place
 from greplore.web.service import Served, take_turn
 
@@ -52,7 +51,10 @@ class VerifyBody(Body):
     text: str = Field(description="An answer that holds quotations")
     collection: Place | None = None
     cited_only: bool = False
-    highlight: bool = Field(False, description="Add the differing words, and the citations")
+    strict: bool = Field(False, description="Count citations, cited code and figures too")
+    fix: bool = Field(False, description="Also give the text mended, as `fixed`")
+    timeout: float | None = Field(None, ge=0, le=MAX_TIMEOUT_SECONDS)
+    highlight: bool = Field(False, description="Add the differing words of each quotation")
 
 
 @router.get("/search", response_model=SearchResult)
@@ -74,11 +76,17 @@ def search(service: Served, asked: Annotated[SearchQuery, Query()]) -> Json:
 
 @router.post("/verify", response_model=Verification)
 def verify(service: Served, asked: VerifyBody) -> Json:
-    """Check each quotation in a text against the sources."""
+    """Check a text's quotations, citations, cited code and figures against the sources."""
     result = service.corpus.verify(
-        asked.text, collection=asked.collection or None, cited_only=asked.cited_only
+        asked.text,
+        collection=asked.collection or None,
+        cited_only=asked.cited_only,
+        strict=asked.strict,
+        fix=asked.fix,
+        timeout=asked.timeout,
     )
     reply = result.to_dict()
     if asked.highlight:
-        reply |= marks_of(service.corpus, asked.text, reply["quotes"])
+        for quote, fields in zip(result.quotes, reply["quotes"], strict=True):
+            fields["differences"] = quote.differences()
     return Json(reply)

@@ -118,7 +118,7 @@ class CodeChecker:
                     break
             else:
                 claim = self._nearest(claim, *files[0])[1] if files else claim
-                return replace(claim, reason=f"No source has the name {name}.")
+                return replace(claim, status="absent", reason=f"No source has the name {name}.")
         return found
 
     def _places_of(

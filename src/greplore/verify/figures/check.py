@@ -31,6 +31,8 @@ _MAX_SOUGHT_CHARS = 200_000
 _SHOWN_CHARS = 120
 # With no citation, a smaller number that has no unit is often the writer's own count.
 _LARGE_COUNT = 1000
+# So is one up to this that is spelt out, whatever its unit.
+_SMALL_COUNT = 12
 # Numbering, addresses and marks of reference, whose digits state nothing.
 _NOT_FIGURES = re.compile(
     rf"""(?mx) ^[ \t>\#*_]*+ (?: {LIST_MARK} | \d+(?:\.\d+)+\.?[ \t](?=[A-Z]) | \d+[.):][*_]+ )
@@ -240,7 +242,9 @@ def _is_checked(figure: Figure, statement: Statement) -> bool:
     """A writer counts things and words figures loosely, so some are too noisy to fail on."""
     if figure.is_word:
         # "One day" and 一天 tell a story, and state no amount.
-        return figure.kind == "measure" and figure.values[0] > 1
+        return figure.kind == "measure" and figure.values[0] > (
+            1 if statement.citations else _SMALL_COUNT
+        )
     if figure.kind == "number":
         return bool(statement.citations) or abs(figure.values[0]) >= _LARGE_COUNT
     return True

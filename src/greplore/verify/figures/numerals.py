@@ -72,7 +72,8 @@ class _Token:
         self.found = found
 
     def text(self) -> str:
-        return self.found[0]
+        # All punctuation parts two numbers alike, and a stray byte must not reach the library.
+        return self.found[0] if self.found[0][0].isalpha() else ","
 
     def nt_separated(self, previous: object) -> bool:
         return False

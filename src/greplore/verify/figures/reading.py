@@ -18,6 +18,8 @@ _YEARS = range(1000, 2200)
 _SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9}
 _SIGN_SYMBOLS = {"％": "%", "℃": "°C", "℉": "°F", "￥": "¥"}
 _LANGUAGE_CHARS = 4000
+# What may hold a number's sign and the word before it, read backwards.
+_LEAD = re.compile(r"[^\d,;|]*")
 _SPACE = r"[\s*_]{0,4}+"
 
 
@@ -25,16 +27,12 @@ class _Grammar(NamedTuple):
     before: re.Pattern[str]
     after: re.Pattern[str]
     range: re.Pattern[str]
-    units: list[tuple[re.Pattern[str], str]]
     scales: dict[str, int]
 
 
 @cache
 def _grammar() -> _Grammar:
     scales = {name: int(zeros) for name, zeros in named("scales")}
-    names: dict[str, list[str]] = {}
-    for name, symbol in named("units"):
-        names.setdefault(symbol, []).append(name)
     any_unit = alternatives(word for pair in named("units") for word in pair)
     before = rf"""(?xi) (?: (?<![a-z])
         (?: (?P<rough>{alternatives(entries("approximations"))} | [~≈])
@@ -46,12 +44,10 @@ def _grammar() -> _Grammar:
         (?: {_SPACE} -? \s? (?P<unit> (?:°\ ?[CF]\b | {any_unit} | {UNIT_SYMBOL}(?![a-z]) | [％℃℉])
             (?: / (?:{any_unit} | {UNIT_SYMBOL}) (?![a-z]) )? ) (?![’']\w) )?"""
     to = alternatives([*entries("range_words"), "and"])
-    units = [(re.compile(f"(?xi){alternatives(each)}"), symbol) for symbol, each in names.items()]
     return _Grammar(
         re.compile(before),
         re.compile(after),
         re.compile(rf"(?xi)\s?(?:[-–~]|{to})\s?"),
-        units,
         scales,
     )
 
@@ -89,7 +85,7 @@ def _figure(text: str, numeral: Numeral) -> Figure:
     grammar, (start, end, values, step, is_word, is_name) = _grammar(), numeral
     if is_word and is_name and (date := _day_of_month(text, numeral)):
         return date
-    floor = max(0, start - 30)
+    floor = start - len(_LEAD.findall(text[max(0, start - 24) : start][::-1])[0])
     before, after = grammar.before.search(text, floor, start), grammar.after.match(text, end)
     assert before and after  # every part of both is optional
     currency = (before["currency"] or "").strip().replace("百分之", "%")
@@ -109,7 +105,9 @@ def _figure(text: str, numeral: Numeral) -> Figure:
     values = tuple(sign * (value + 0.5 * bool(after["half"])) * 10**zeros for value in values)
     written = text[start : numeral.end]
     # Digits that are joined to a word are a part of a name: v2, GPT-4, 3rd, 1990s.
-    is_joined = not currency and bool(re.search(r"[A-Za-z_][-:]?\Z", text[max(0, start - 2) : start]))
+    is_joined = not currency and bool(
+        re.search(r"[A-Za-z_][-:]?\Z", text[max(0, start - 2) : start])
+    )
     is_joined |= bool(re.match(r"[A-Za-z_]|['’]s|/\d", text[end : end + 2])) and not unit
     is_year = len(written) == 4 and written.isdecimal() and values[0] in _YEARS
     if unit == "s" and end == numeral.end + 1 and written.endswith("0") and is_year:
@@ -147,15 +145,18 @@ def _day_of_month(text: str, ordinal: Numeral) -> Figure | None:
 def _symbol(written: str) -> str:
     """One spelling for each unit. The case of a symbol matters only where it tells two apart."""
     written = _SIGN_SYMBOLS.get(written, written).replace("µ", "μ")
-    units = _grammar().units
-    if not written or any(written == symbol for _, symbol in units):
+    units = named("units")
+    symbols = {symbol for _, symbol in units}
+    if not written or written in symbols:
         return written
-    if symbol := next((symbol for pattern, symbol in units if pattern.fullmatch(written)), None):
-        return symbol
+    spelt = re.sub(r"[\s-]+", "_", written.lower())
     if "/" in written:
         return "/".join(map(_symbol, written.split("/", 1)))
+    for name, symbol in sorted(units, key=lambda pair: -len(pair[0])):
+        if spelt == name or (name.endswith("*") and spelt.startswith(name[:-1])):
+            return symbol
     tight = written.replace(" ", "")
-    alike = [symbol for _, symbol in units if symbol.lower() == tight.lower()]
+    alike = [symbol for symbol in symbols if symbol.lower() == tight.lower()]
     return alike[0] if len(alike) == 1 and not re.fullmatch("[KMGT]b", tight) else tight
 
 

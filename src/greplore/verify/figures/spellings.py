@@ -48,6 +48,8 @@ def _of_number(figure: Figure) -> Iterator[str]:
             yield plain + figure.unit
         if value in _SMALL_NUMBERS:
             yield _SMALL_NUMBERS[int(value)]
+        elif value in range(21, 100):
+            yield f"{_SMALL_NUMBERS[int(value) // 10 * 10]} {_SMALL_NUMBERS[int(value) % 10]}"
         for size, name, short_name in (
             (1e3, "thousand", "k"),
             (1e6, "million", "m"),

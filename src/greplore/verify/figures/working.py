@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from greplore.verify.figures.figure import Figure
+from greplore.verify.figures.figure import Figure, supports
 
 # With more, some pair gives almost any number by chance.
 MAX_OPERANDS = 6
@@ -14,6 +14,9 @@ def working_for(figure: Figure, operands: list[Figure], text: str) -> str | None
     if figure.kind not in ("measure", "number"):
         return None
     operands = [each for each in operands if each.values and each.kind != "time"][:MAX_OPERANDS]
+    for each in operands:
+        if len({each.unit, figure.unit} - {""}) == 2 and supports(each, figure):
+            return f"{text[each.start : each.end]} in another unit"
     for a, b in permutations(operands, 2):
         for form, value in _results(figure.unit, a, b):
             if figure.rounds(value):
