@@ -1,5 +1,6 @@
 """`greplore install` and `uninstall`, on settings as people have them."""
 
+import io
 import json
 import os
 import shlex
@@ -39,7 +40,7 @@ def home(tmp_path, monkeypatch, root):
         monkeypatch.setenv(name, str(home))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GREPLORE_MEMORY"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("APPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+    for name in ("APPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(home / "project")
     return home
@@ -61,7 +62,11 @@ def contents(folder):
 
 
 def extras(client):
-    return ["--memory", *["--hook", "--approve"] * (client in CLIENTS[:3])]
+    return [
+        "--memory",
+        *["--hook"] * (client in CLIENTS[:4]),
+        *["--approve"] * (client in CLIENTS[:3]),
+    ]
 
 
 @pytest.mark.parametrize("theirs", [{}, THEIRS], ids=["new", "used"])
@@ -103,6 +108,29 @@ def test_what_is_written_runs_from_any_folder_with_no_path(greplore, home, root)
     search = next(line for line in skill.splitlines() if " search " in line)
     assert "[tcm/diet.md:" in output(shlex.split(search)) and "FOLDER" not in skill
     assert " grep " not in skill and " outline " in skill
+
+
+def test_cursor_is_sent_back_once_by_its_two_events(greplore, home, root, monkeypatch):
+    greplore("install", "cursor", root, "--hook")
+    settings = json.loads((home / ".cursor/hooks.json").read_text())
+    assert settings["version"] == 1
+
+    def send(name, conversation="a", **fields):
+        event = {"hook_event_name": name, "conversation_id": conversation, **fields}
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())))
+        [hook] = settings["hooks"][name]
+        words = shlex.split(hook["command"])
+        return greplore(*words[words.index("hook") :])
+
+    def turn(verb, status="completed"):
+        assert not send("afterAgentResponse", text=f'"Ginger {verb} the stomach" [tcm/diet.md:1]')
+        assert not send("stop", "another", status="completed")
+        return send("stop", status=status)
+
+    assert "warms" in json.loads(turn("cools"))["followup_message"]
+    assert not turn("cools"), "a second failure ends the turn"
+    assert not turn("warms") and not turn("cools", "aborted")
+    assert turn("cools")
 
 
 def test_codex_requires_the_server_only_in_a_project_and_names_the_trust_step(greplore, home, root):
@@ -186,7 +214,7 @@ def test_what_cannot_work_is_refused(greplore, home, root, monkeypatch):
     assert 'Did you mean "claude"' in greplore("install", "cluade", root, status=2)
     assert "Cannot open" in greplore("install", "claude", root / "gone", status=2)
     assert "No collection" in greplore("install", "claude", root, "-c", "gone", status=2)
-    assert "no hook" in greplore("install", "cursor", root, "--hook", status=2)
+    assert "no hook" in greplore("install", "claude-desktop", root, "--hook", status=2)
     assert "--project" in greplore("install", "claude-desktop", root, "--project", status=2)
     monkeypatch.chdir(home)
     assert "Name the folder" in greplore("install", "claude", status=2)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from greplore.cli.options import add_collection_argument, add_corpus_arguments, corpus_from
 from greplore.cli.output import note
 from greplore.errors import GreploreError, InputError
+from greplore.integrations import cursor
 from greplore.text.decode import decode
 from greplore.verify.answer import may_fail
 
@@ -36,7 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        reply = _reply(args, _read_event())
+        event = _read_event()
+        if event.get("hook_event_name") in cursor.EVENTS:
+            reply = cursor.reply_to(event, lambda kept: _reply(args, kept))
+        else:
+            reply = _reply(args, event)
     except (GreploreError, OSError) as error:
         # The agent cannot mend the hook, so the turn ends, and the user is told.
         message = f"greplore checked no quotations: {error}"

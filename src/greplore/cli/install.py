@@ -80,7 +80,7 @@ def carry_out(plan: Plan, args: argparse.Namespace, if_unchanged: str) -> bool:
         print(printable(file.diff() if args.dry_run else f"{verb} {file.path}"))
     if not changed:
         print(if_unchanged)
-    for message in plan.notes:
+    for message in dict.fromkeys(plan.notes):
         note(message)
     if changed and args.dry_run:
         note("This was a dry run, so nothing was changed.")
@@ -93,7 +93,7 @@ def _hooks(
     """The commands that the client is to run by itself."""
     hooks = []
     if args.hook:
-        hooks.append(ClientHook("turn end", "checking quotations", ["hook", *corpus_arguments]))
+        hooks.append(ClientHook("answer given", "checking quotations", ["hook", *corpus_arguments]))
     return hooks
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from greplore.errors import InputError, did_you_mean
+from greplore.integrations import cursor
 
 CLIENT_NAMES = ("claude", "codex", "gemini", "cursor", "claude-desktop")
-# When a hook runs. Each client has its own names for these.
-Moment = Literal["conversation start", "turn end"]
+# When a hook runs. At "answer given" it gets the answer, and may send the agent back.
+Moment = Literal["conversation start", "answer given", "turn end"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,9 +30,12 @@ class Client:
     permissions_file: Path | None = None
     skills_folder: Path | None = None
     hooks_file: Path | None = None
-    hook_events: Mapping[Moment, str] = field(default_factory=dict)
+    # The client's own names for the events on which a hook of each moment must run.
+    hook_events: Mapping[Moment, tuple[str, ...]] = field(default_factory=dict)
     # The field of a hook that the client shows while it runs. It also marks the hook as ours.
     hook_label_key: str = "statusMessage"
+    # Cursor lists an event's hooks directly, where the others list groups of them.
+    has_hook_groups: bool = True
     has_comments: bool = False
     # What the user must still do, always and if there are hooks.
     steps: tuple[str, ...] = ()
@@ -61,7 +65,7 @@ def _claude(project: Path | None) -> Client:
         permissions_file=folder / ("settings.local.json" if project else "settings.json"),
         skills_folder=folder / "skills",
         hooks_file=folder / "settings.json",
-        hook_events={"conversation start": "SessionStart", "turn end": "Stop"},
+        hook_events=_events("Stop"),
         steps=("Start claude here, and approve the greplore server.",) if project else (),
     )
 
@@ -77,7 +81,7 @@ def _codex(project: Path | None) -> Client:
         approval_settings={"default_tools_approval_mode": "approve"},
         skills_folder=folder / "skills",
         hooks_file=folder / "hooks.json",
-        hook_events={"conversation start": "SessionStart", "turn end": "Stop"},
+        hook_events=_events("Stop"),
         steps=("Start codex here, and trust this folder.",) if project else (),
         hook_steps=("In codex, type /hooks and trust greplore's. Until then they do not run.",),
     )
@@ -91,7 +95,7 @@ def _gemini(project: Path | None) -> Client:
         approval_settings={"trust": True},
         skills_folder=folder / "skills",
         hooks_file=folder / "settings.json",
-        hook_events={"conversation start": "SessionStart", "turn end": "AfterAgent"},
+        hook_events=_events("AfterAgent"),
         hook_label_key="name",
         has_comments=True,
         steps=("Gemini CLI starts servers only in a folder that you trust. It will ask.",),
@@ -104,6 +108,10 @@ def _cursor(project: Path | None) -> Client:
         title="Cursor",
         servers_file=folder / "mcp.json",
         skills_folder=folder / "skills",
+        hooks_file=folder / "hooks.json",
+        hook_events={"answer given": cursor.EVENTS},
+        hook_label_key="name",
+        has_hook_groups=False,
         has_comments=True,
         steps=("Check that the greplore server is turned on in Cursor's settings.",),
     )
@@ -123,6 +131,10 @@ def _claude_desktop(project: Path | None) -> Client:
         servers_file=base / "Claude/claude_desktop_config.json",
         steps=("Quit Claude Desktop, and start it again.",),
     )
+
+
+def _events(end: str) -> dict[Moment, tuple[str, ...]]:
+    return {"conversation start": ("SessionStart",), "answer given": (end,), "turn end": (end,)}
 
 
 def _folder_in(variable: str) -> Path | None:

@@ -110,27 +110,36 @@ class Plan:
             file.remove([*path, rules.index(_PERMISSION)])
 
     def _set_hooks(self, hooks: Sequence[ClientHook]) -> None:
-        """A hook that stays keeps its place, by which Codex remembers that it is trusted."""
         client = self.client
         if not client.hooks_file:
             return
-        file, label_key = self._json(client.hooks_file), client.hook_label_key
-        for moment, event in client.hook_events.items():
-            wanted = {_HOOK_LABEL + h.label: h.arguments for h in hooks if h.moment == moment}
-            for group, place, handler in reversed(_handlers(file.get(["hooks", event], list))):
-                label, path = handler.get(label_key), ["hooks", event, group, "hooks", place]
-                if not (isinstance(label, str) and label.startswith(_HOOK_LABEL)):
-                    continue
-                if label in wanted:
-                    file.set([*path, "command"], shell_line([*program(), *wanted.pop(label)]))
-                else:
-                    is_alone = len(file.get(path[:-1], list)) == 1
-                    file.remove(path[:-2] if is_alone else path)
-                    self.notes.append(f"The hook for {label.removeprefix(_HOOK_LABEL)} is removed.")
-            for label, arguments in wanted.items():
-                command = shell_line([*program(), *arguments])
-                added = {"hooks": [{"type": "command", "command": command, label_key: label}]}
-                file.set(["hooks", event, len(file.get(["hooks", event], list))], added)
+        file = self._json(client.hooks_file)
+        if hooks and not client.has_hook_groups and "version" not in file.get([], dict):
+            file.set(["version"], 1)
+        for event in dict.fromkeys(e for events in client.hook_events.values() for e in events):
+            wanted = [hook for hook in hooks if event in client.hook_events[hook.moment]]
+            self._set_event(file, event, wanted)
+        if file.is_changed and file.get([], dict) == {"version": 1}:
+            file.remove(["version"])
+
+    def _set_event(self, file: JsonFile, event: str, hooks: Sequence[ClientHook]) -> None:
+        """A hook that stays keeps its place, by which Codex remembers that it is trusted."""
+        label_key, is_grouped = self.client.hook_label_key, self.client.has_hook_groups
+        commands = {_HOOK_LABEL + h.label: shell_line([*program(), *h.arguments]) for h in hooks}
+        for place, handler in reversed(_handlers(file.get(["hooks", event], list), is_grouped)):
+            label, path = handler.get(label_key), ["hooks", event, *place]
+            if not (isinstance(label, str) and label.startswith(_HOOK_LABEL)):
+                continue
+            if label in commands:
+                file.set([*path, "command"], commands.pop(label))
+                continue
+            is_whole_group = is_grouped and len(file.get(path[:-1], list)) == 1
+            file.remove(path[:-2] if is_whole_group else path)
+            self.notes.append(f"The hook for {label.removeprefix(_HOOK_LABEL)} is removed.")
+        for label, command in commands.items():
+            added = {"type": "command", "command": command, label_key: label}
+            end = len(file.get(["hooks", event], list))
+            file.set(["hooks", event, end], {"hooks": [added]} if is_grouped else added)
 
     def _set_skill(self, text: str) -> None:
         if not self._skill:
@@ -156,14 +165,16 @@ def shell_line(words: Sequence[str]) -> str:
     return " ".join(word if re.fullmatch(r"[\w/:.=-]+", word) else f'"{word}"' for word in words)
 
 
-def _handlers(groups: list[Any]) -> list[tuple[int, int, dict[str, Any]]]:
-    """Each hook of an event, after the number of its group and its place there."""
+def _handlers(entries: list[Any], is_grouped: bool) -> list[tuple[list[Any], dict[str, Any]]]:
+    """Each hook of an event, after the keys that lead to it."""
+    found = [([at], entry) for at, entry in enumerate(entries) if isinstance(entry, dict)]
+    if not is_grouped:
+        return found
     return [
-        (number, place, handler)
-        for number, group in enumerate(groups)
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for place, handler in enumerate(group["hooks"])
-        if isinstance(handler, dict)
+        ([*outer, "hooks", *inner], handler)
+        for outer, group in found
+        if isinstance(group.get("hooks"), list)
+        for inner, handler in _handlers(group["hooks"], False)
     ]
 
 
