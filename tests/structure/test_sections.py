@@ -52,6 +52,7 @@ DOCS = [
     ("a.adoc", "= Top\n\n== Setup\n\n----\n# comment\n== no\n----\n\nneedle\n", "Setup"),
     ("a.adoc", "== Top\n\n|===\n|Item |Cost\n\n|needle |2\n|===\n", "Top > Item |Cost"),
     ("a.csv", "item,cost\npin,1\nneedle,2\n", "item,cost"),
+    ("a.csv", 'Report;;\nBy;Ann\n\n;cost;day\npin;1,5;"a;b"\nneedle;2;c\n', ";cost;day"),
     ("a.csv", "pin,1\nneedle,2\n", None),
     ("a.txt", "THE LETTER\n\nCome soon.\n\nYour loving sister,\n\nJANE BENNET.\n\nThe needle.\n", "THE LETTER"),
     ("a.txt", "\n\nI\n\nCome soon. I fly.\n\nSALLIE.\n\n\nThe needle.\n", "I"),

@@ -147,9 +147,9 @@ class Document(ABC):
         return self.path.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods"))
 
     def _header_row(self, offset: int) -> str | None:
-        """The first row of a CSV file or of a workbook's sheet, for an offset below it."""
+        """The header row of a CSV file or of a workbook's sheet, for an offset below it."""
         if not self._is_workbook and syntax_of(self.path) != "csv":
             return None
-        start, _, sheet = self.indexed_section(offset)
-        above = self.body.read(start, min(offset, start + _MAX_HEADER_CHARS)).text
-        return header_row(above, skip=1 if sheet else 0)
+        start, end, _ = self.indexed_section(offset)
+        header = header_row(self.body.read(start, min(end, start + _MAX_HEADER_CHARS)).text)
+        return header[1] if header and offset >= start + header[0] else None

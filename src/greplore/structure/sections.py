@@ -6,7 +6,6 @@ All offsets count characters, and every part begins at the start of a line.
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from greplore.structure.headings import MAX_TITLE_CHARS, Heading
@@ -27,6 +26,7 @@ SectionKind = Literal[
 BlockKind = Literal["paragraph", "heading", "code", "list", "table", "quote", "front_matter"]
 
 SEPARATOR = " > "
+_SAMPLED_ROWS = 20
 
 
 class Section(NamedTuple):
@@ -135,15 +135,29 @@ def header_title(row: str) -> str:
     return " ".join(cells.split())[:MAX_TITLE_CHARS]
 
 
-def header_row(text: str, skip: int) -> str | None:
-    """The first row of a table of separated values, after `skip` lines, if it names the columns.
+def header_row(text: str) -> tuple[int, str] | None:
+    """From the start of a table of separated values, where its header row ends, and its title.
 
-    A row that holds a number or a date is data, except that columns may be years.
+    Titles and notes may stand above it, so it is the first row that is as full as most. A row that
+    holds a number or a date is data, except that columns may be years.
     """
-    lines = (line for line in split_lines(text, keep_ends=True) if line.strip())
-    row = next(islice((line for line in lines if not line.startswith("sep=")), skip, None), "")
-    cells = [cell.strip(' "\r\n') for cell in re.split(r"[,;\t|]", row)]
-    figures = [cell for cell in cells if re.fullmatch(r"[-+$€£]?\d[\d.:/ %TZ-]*", cell)]
+    import csv
+
+    lines = split_lines(text, keep_ends=True)[:_SAMPLED_ROWS]
+    separator = max("\t;,|", key=lambda mark: sum(mark in line for line in lines))
+    rows = [
+        [cell.strip() for cell in next(csv.reader([line.rstrip()], delimiter=separator), [])]
+        for line in lines
+    ]
+    # A column of row names often has no name itself.
+    widths = [1 + sum(map(bool, row[1:])) for row in rows]
+    if not (
+        usual := max((w for w in widths if w > 1), key=lambda w: (widths.count(w), w), default=0)
+    ):
+        return None
+    at = next(at for at, width in enumerate(widths) if width >= usual)
+    figures = [cell for cell in rows[at] if re.fullmatch(r"[-+$€£]?\d[\d.,:/ %TZ-]*", cell)]
     are_years = len(figures) > 1 and all(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in figures)
-    is_header = row.endswith(("\n", "\r")) and len(cells) > 1 and (are_years or not figures)
-    return header_title(row) if is_header else None
+    if figures and not are_years:
+        return None
+    return sum(map(len, lines[: at + 1])), header_title(lines[at])
