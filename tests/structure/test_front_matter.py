@@ -90,3 +90,12 @@ def test_a_long_condition_is_refused_at_once(where):
     with pytest.raises(InputError, match="condition"):
         corpus.search("needle", where=where)
     assert time.process_time() - started < 0.2
+
+
+def test_an_alias_counts_as_its_notes_name():
+    body = "Staff start at ten and finish at six.\n"
+    files = {
+        "a.md": f"---\nremarks: [night shift]\n---\n{body}",
+        "b.md": f"---\naliases: [night shift]\n---\n{body}",
+    }
+    assert Corpus.from_documents(files).search("night shift").passages[0].path == "b.md"

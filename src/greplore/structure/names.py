@@ -2,7 +2,7 @@
 
 import re
 
-from greplore.structure.front_matter import Fields, front_matter_end
+from greplore.structure.front_matter import Fields, front_matter_end, stated_title
 from greplore.text.chars import CJK, WORD
 from greplore.text.fold import fold_letters
 from greplore.text.lines import with_lf
@@ -13,9 +13,14 @@ HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 def title_of(text: str, fields: Fields) -> str:
-    """From the front matter, or else a first line that stands alone."""
-    if isinstance(title := fields.get("title"), str):
-        return title[:_MAX_TITLE_CHARS]
+    """What a file calls itself: its title, and then the aliases in its front matter."""
+    aliases = fields.get("aliases") or fields.get("alias") or []
+    listed = aliases if isinstance(aliases, str) else " ".join(aliases)
+    return f"{stated_title(fields) or _first_line(text)} {listed[:_MAX_TITLE_CHARS]}".strip()
+
+
+def _first_line(text: str) -> str:
+    """The first line of the body, if it stands alone."""
     start = front_matter_end(text)
     opening = with_lf(text[start : start + 2 * _MAX_TITLE_CHARS]).lstrip()
     line, gap, _ = opening.partition("\n\n")
