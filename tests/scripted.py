@@ -270,7 +270,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _messages(body):
     if body.get("system"):
-        yield Message("system", body["system"])
+        yield Message("system", _joined(body["system"]))
     for turn in body["messages"]:
         content = turn.get("content") or ""
         blocks = [{"text": content}] if isinstance(content, str) else content
@@ -281,10 +281,14 @@ def _messages(body):
         calls += [ToolCall(b["id"], b["name"], json.dumps(b["input"])) for b in blocks if "id" in b]
         for block in blocks:
             if "tool_use_id" in block:
-                yield Message("tool", block["content"], (), block["tool_use_id"])
+                yield Message("tool", _joined(block["content"]), (), block["tool_use_id"])
         texts = [block["text"] for block in blocks if "text" in block]
         if texts or calls:
             yield Message(turn["role"], "\n".join(texts), tuple(calls), turn.get("tool_call_id"))
+
+
+def _joined(content):
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
 
 
 def _text_of(arguments):

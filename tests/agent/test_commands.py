@@ -92,6 +92,7 @@ def test_flags_reach_the_agent(run, good, tmp_path):
 
 def test_debate_prints_each_statement_under_its_speaker(run, tmp_path):
     flags = ["--persona", "sun", "--persona", "thomas", "--rounds", 2]
+    flags += ["--start-with", 1]
     with ScriptedServer("I could not find it.") as server:
         status, out, _ = run("debate", "What heals?", *flags, "--trace", tmp_path / "t.jsonl")
         assert status == 0

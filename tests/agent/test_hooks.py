@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scripted import Say, ScriptedModel, call
 
 from greplore import Agent, Memory
-from greplore.agent import hooks
+from greplore.agent import hooks, prompts
 from greplore.errors import InputError
 
 BOOK = "spirit/thomas/the_quiet_life.txt"
@@ -76,12 +76,18 @@ def test_a_companion_cannot_be_quoted(books):
         "I cannot answer that from these books.",
         "我在资料中没有找到相关内容。",
         "抱歉，書中未提及這個問題。",
+        'I searched for "engine" and "motor", but found nothing. Would you like me to try more?',
+        "I couldn't find that. The books cover prayer and diet, so you might check elsewhere.",
+        "I don't have any information on that in the 3 files that I searched.",
+        "[not found] 資料には見つかりませんでした。",
         "Dazu steht dort nichts. [not found]",
     ],
 )
 def test_a_plain_abstention_is_accepted(books, text):
-    answer = ask(books, text)
+    answer = ask(books, SEARCH, text)
     assert answer.accepted and answer.abstained
+    unsearched = ask(books, text)
+    assert not unsearched.accepted and "have not searched" in unsearched.feedback[0]
 
 
 @pytest.mark.parametrize(
@@ -93,15 +99,23 @@ def test_a_plain_abstention_is_accepted(books, text):
         "I could not find it, but it was probably in 1380.",
         "I have no doubt that he was born in 1380.",
         "Ginger is not one of the cold foods.",
+        "I could not find it, but it retries 7 times.",
+        "I could not find it, but it retries forever.",
+        "I could not find it. He was a monk.",
+        "I could not find it, but you should double the dose.",
+        "I do not have any doubt: he was a monk.",
+        "I cannot say enough good things about silence.",
+        "[not found] He was a monk, and that is certain.",
+        "[not found] Er wurde 1380 geboren.",
+        "No.",
         "静默是金。",
         "他没有找到平安。",
         "我没有找到，不过据我所知他生于1380年。",
     ],
 )
 def test_a_claim_with_no_citation_is_sent_back(books, text):
-    answer = ask(books, text)
+    answer = ask(books, SEARCH, text)
     assert not answer.accepted and not answer.abstained
-    assert "knowledge_search(" in answer.feedback[0]
 
 
 def test_an_abstention_does_not_excuse_an_invention(books):
@@ -126,6 +140,7 @@ def test_the_users_words_and_titles_are_mentions_reported_apart(books, good):
     answer = ask(
         books,
         call("knowledge_search", query="speaks safely", mode="phrase"),
+        call("knowledge_search", query="ginger"),
         text,
         question="What is holy hush?",
     )
@@ -213,7 +228,7 @@ def reviews(make_corpus):
 )
 def test_a_rule_on_cited_files_names_a_search_that_satisfies_it(reviews, rule):
     def follow_advice(heard):
-        advice = re.search(r"knowledge_search\((.*)\)", heard.messages[-1].content)[1]
+        advice = re.findall(r"knowledge_search\((.*)\)", heard.messages[-1].content)[-1]
         pairs = re.findall(r'(\w+)=("[^"]*")', advice)
         return call("knowledge_search", **{name: json.loads(value) for name, value in pairs})
 
@@ -234,7 +249,7 @@ def sturdiness(query, texts):
 
 
 def test_a_score_threshold_takes_any_function(reviews):
-    steps = "[old/a.md:5] [new/b.md:5]", "[new/b.md:5]"
+    steps = call("knowledge_search", query="chair"), "[old/a.md:5] [new/b.md:5]", "[new/b.md:5]"
     answer = ask(reviews, *steps, hooks=[hooks.min_score(sturdiness, 0.5)], max_rounds=2)
     assert (answer.accepted, answer.rounds) == (True, 2)
 
@@ -270,27 +285,12 @@ def test_find_returns_only_the_passages_that_passed(reviews):
     assert not found.accepted and found.to_dict()["warnings"]
 
 
-@pytest.mark.parametrize(
-    ("question", "cue"),
-    [
-        ("When did the monastery open?", "turns on dates"),
-        ("How many weeks did the fast last?", "turns on dates"),
-        ("這本書是什麼時候寫的？", "turns on dates"),
-        ("How many herbs does he name?", "counts or lists"),
-        ("他一共提到几种药？", "counts or lists"),
-        ("What is the current dose?", "may have changed"),
-        ("现在的剂量是什么？", "may have changed"),
-        ("Can you recommend a book for me?", "likes or needs"),
-        ("请推荐一本书", "likes or needs"),
-        ("What should be eaten when it is cold?", "most distinctive words"),
-        ("生姜有什么功效？", "most distinctive words"),
-    ],
-)
-def test_the_prompt_adapts_to_the_kind_of_question(books, question, cue):
+def test_the_advice_names_no_tool_and_can_be_left_out(books):
     for adaptive in (True, False):
         model = ScriptedModel("I don't know.")
-        Agent(books, model, adaptive=adaptive).ask(question)
-        assert (cue in model.heard[0].messages[0].content) == adaptive
+        Agent(books, model, adaptive=adaptive).ask("When?")
+        assert (prompts.ADVICE in model.heard[0].messages[0].content) == adaptive
+    assert not [name for name in model.heard[0].tools if name in prompts.ADVICE + prompts.CHECKS]
 
 
 PIECES = ['"', "“", "”", "\n> ", " ", "\n", ". ", "No man speaks safely", "Bells are wise"]
@@ -303,7 +303,7 @@ def test_an_answer_is_accepted_only_if_verify_agrees(books, text):
     answer = ask(books, SEARCH, text)
     mentioned = {mention.span for mention in answer.mentions}
     failed = [quote for quote in books.verify(text).failed if quote.span not in mentioned]
-    assert answer.verified == (not failed)
+    assert answer.verified == (not failed and "[no such source]" not in answer.marked())
     assert not (answer.accepted and failed)
     assert answer.marked().count("[unverified]") == len(failed)
 
@@ -312,12 +312,3 @@ def test_a_citation_before_the_users_words_makes_them_a_quotation(books):
     text = f'[{BOOK}:5] says "bells are wise".'
     answer = ask(books, SEARCH, text, question='Did he write "bells are wise"?')
     assert not answer.accepted and not answer.verified
-
-
-def test_a_memory_is_deleted_only_if_the_user_asks(books, tmp_path):
-    memory = Memory(tmp_path / "memory")
-    steps = call("forget", id=memory.add("The user keeps bees.")), "I don't know."
-    ask(books, *steps, memory=memory)
-    assert memory.recall("bees").passages
-    ask(books, *steps, question="Forget the bees.", memory=memory)
-    assert not memory.recall("bees").passages

@@ -14,12 +14,13 @@ from greplore.evals import evaluate_agents
 
 
 def reader(heard):
-    """Searches once, reads the file if there is one, and answers with what it saw last."""
+    """Searches once, reads the file if there is one, and answers with the lines that it wanted."""
     last = heard.messages[-1]
-    if last.role == "user" or last.tool_call_id == "firstcall":
+    if last.role == "user":
         name = "pattern" if heard.tools[0].startswith("grep") else "query"
         return call(heard.tools[0], **{name: "parrot"}, limit=3)
-    return call("read_results") if "read_results(" in last.content else f"I saw: {last.content}"
+    seen = [line for line in heard.text.split("\n") if "parrot" in line]
+    return call("read_results") if "read_results(" in last.content else f"I saw: {seen}"
 
 
 def grader(heard):
@@ -54,10 +55,18 @@ def test_each_switch_turns_off_its_own_part(chats):
 
     whole = first_request("greplore")
     assert whole.tools == ["search_turns", "search_events"]
-    assert "turns on dates" in whole.text and "I ran a marathon" in whole.text
+    assert "most distinctive words" in whole.text and "I ran a marathon" in whole.text
     assert first_request("greplore/no-events").tools == ["search_turns"]
-    assert "turns on dates" not in first_request("greplore/no-adaptive").text
+    assert "most distinctive words" not in first_request("greplore/no-adaptive").text
     assert "I ran a marathon" not in first_request("greplore/no-start").text
+
+
+def test_a_turn_that_the_model_still_has_is_not_sent_again(chats):
+    _, model, _ = run(chats, call("search_turns", query="parrot"), "Done.", retriever="lexical")
+    first, second = (heard.text for heard in model.heard)
+    assert second.count("Rex") == first.count("Rex") > 0
+    assert "shown before: [c0" in second
+    assert [message.role for message in model.heard[0].messages] == ["system", "user"]
 
 
 def test_the_agent_may_grep_events_and_mend_a_bad_regex(chats):

@@ -189,15 +189,6 @@ def test_a_field_that_a_server_refuses_is_replaced_or_left_out(server):
     assert not {"max_tokens", "temperature"} & set(body)
 
 
-def test_signed_thinking_goes_back_to_anthropic_with_its_tool_call(server):
-    thinking = {"type": "thinking", "thinking": "Hm.", "signature": "abc"}
-    use = {"type": "tool_use", "id": "t1", "name": "grep", "input": {}}
-    server.script(Raw(json.dumps({"content": [thinking, use], "stop_reason": "tool_use"})), "Done.")
-    model = load_model("anthropic:m")
-    model.chat([*HELLO, model.chat(HELLO).message, Message("tool", "none", tool_call_id="t1")])
-    assert server.heard[1].body["messages"][1]["content"] == [thinking, use]
-
-
 def test_ollama_is_told_its_window_and_not_to_cut(server):
     server.description = {"model_info": {"general.architecture": "x", "x.context_length": 8192}}
     load_model("ollama:m").chat(HELLO)
@@ -268,13 +259,16 @@ def test_chat_works_inside_a_running_event_loop(server):
         ("olama:qwen3", {}, 'Did you mean "ollama:qwen3"'),
         ("openai:m", {}, "OPENAI_API_KEY"),
         ("anthropic:m", {}, "ANTHROPIC_API_KEY"),
+        ("gemini:m", {}, "GEMINI_API_KEY"),
+        ("openrouter:m", {}, "OPENROUTER_API_KEY"),
+        ("ollama:m", {"max_reply_tokens": 1}, "A reply must"),
         ("ollama:m", {"timeout": float("nan")}, "time-out"),
         ("ollama:m", {"context_window": 0}, "context window"),
         (object(), {}, "an object with"),
     ],
 )
 def test_a_model_that_cannot_be_used_says_what_to_do(spec, options, message, monkeypatch):
-    for provider in ("OPENAI", "ANTHROPIC"):
+    for provider in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE", "GOOGLE_GEMINI", "OPENROUTER"):
         for name in ("API_KEY", "BASE_URL", "AUTH_TOKEN"):
             monkeypatch.delenv(f"{provider}_{name}", raising=False)
     with pytest.raises(InputError, match=message):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from threading import Event as Flag
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from greplore.agent import prompts
 from greplore.agent.answer import Answer, Event, Found
@@ -16,10 +16,10 @@ from greplore.agent.bounds import (
     Bounds,
     check_count,
 )
-from greplore.agent.cues import asks_to_forget
-from greplore.agent.history import Earlier, Turn, read_history
+from greplore.agent.forgetting import Forget, ForgetGuard, check_policy
+from greplore.agent.history import Turn, opening_of
 from greplore.agent.hooks import DEFAULT_HOOKS, Hook
-from greplore.agent.loop import Run, Setup
+from greplore.agent.loop import AgentLoop, Setup
 from greplore.agent.own_files import without
 from greplore.agent.personas import Persona, find_persona
 from greplore.agent.scratch import Scratch
@@ -42,10 +42,50 @@ _REPLY_BYTES = range(1_000, 10_001)
 Listener = Callable[[Event], object]
 
 
+class AgentOptions(TypedDict, total=False):
+    """The arguments of `Agent` that a debate or a server sets for all its answers."""
+
+    hooks: Iterable[Hook] | None
+    default_hooks: bool
+    tools: Iterable[Tool | Callable[..., Any]] | None
+    default_tools: bool
+    forget: Forget
+    instructions: str
+    adaptive: bool
+    start_with: int
+    delivery: str
+    max_rounds: int
+    max_calls: int
+    max_tokens: int
+    max_seconds: float
+    max_reply_bytes: int | None
+
+
 class Agent:
     """Answers questions from a corpus. It keeps no state between them, so threads may share one.
 
-    `hooks` and `tools` add to the defaults, which `default_hooks` and `default_tools` turn off.
+    Args:
+        corpus: The sources, or None for an agent that has only your tools.
+        model: A spec such as "ollama:qwen3:8b", or a Model. The default is $GREPLORE_MODEL.
+        hooks: Checks of your own, which run after the default ones.
+        default_hooks: False turns the default checks off.
+        tools: Functions of your own that the model may call.
+        default_tools: False leaves out the built-in tools.
+        memory: Adds the memory tools.
+        forget: When the model may delete a memory: "requested" by the user, "never", or when
+            requested and a function of the memory's id and text returns True.
+        persona: The author to speak as, whose folders are then the only sources.
+        collection: The only collection that the model sees.
+        instructions: Added to the system prompt.
+        adaptive: False leaves out the advice on how to search.
+        start_with: How many results for the question the model gets before its first turn.
+        delivery: Whether search results arrive "inline" or in a scratch "file".
+        max_rounds: How many answers may be checked.
+        max_calls: How many tool calls may be made.
+        max_tokens: How many tokens may be sent and received.
+        max_seconds: How long one answer may take.
+        max_reply_bytes: The size of one tool reply. The default fits the model's window.
+        trace: A file to which each event is appended as a line of JSON.
     """
 
     def __init__(
@@ -58,6 +98,7 @@ class Agent:
         tools: Iterable[Tool | Callable[..., Any]] | None = None,
         default_tools: bool = True,
         memory: "Memory | None" = None,
+        forget: Forget = "requested",
         persona: str | Persona | None = None,
         collection: str | None = None,
         instructions: str = "",
@@ -76,6 +117,7 @@ class Agent:
         if delivery not in DELIVERIES:
             raise InputError(f'No delivery "{delivery}". Use one of: {", ".join(DELIVERIES)}.')
         check_count("start_with", start_with, 0)
+        check_policy(forget)
         own_hooks = _functions("hooks", hooks)
         own_tools = [t if isinstance(t, Tool) else tool(t) for t in _functions("tools", tools)]
         sources = Corpus.from_documents({}) if corpus is None else corpus
@@ -97,6 +139,8 @@ class Agent:
             custom_tools=frozenset(each.name for each in own_tools),
         )
         self._served = (None if corpus is None else sources, memory) if default_tools else ()
+        self._memory = memory if default_tools else None
+        self._forget = forget
         self._tools = own_tools
         self._max_reply_bytes = max_reply_bytes
         self._is_checked = default_hooks
@@ -113,9 +157,13 @@ class Agent:
         on_event: Listener | None = None,
         cancel: Flag | None = None,
     ) -> Answer:
-        """`statements` are what opponents in a debate have said, as (speaker, text)."""
-        with self._run(question, read_history(history, statements), on_event, cancel) as run:
-            return run.answer()
+        """Search, answer, and mend the answer until the hooks accept it or a bound is reached.
+
+        `history` holds earlier answers or turns, and `statements` what opponents in a debate
+        have said, as (speaker, text). `on_event` hears each step, and setting `cancel` stops it.
+        """
+        with self._loop(question, history, statements, on_event, cancel) as loop:
+            return loop.run()
 
     def find(
         self,
@@ -125,11 +173,11 @@ class Agent:
         on_event: Listener | None = None,
         cancel: Flag | None = None,
     ) -> Found:
-        """The passages that the model chose and the hooks passed."""
-        with self._run(query, read_history(history, ()), on_event, cancel, prompts.FIND) as run:
-            answer = run.answer()
-            passages = [p for p in answer.passages if answer.accepted or run.passes(p.citation)]
-            answer = run.with_costs(answer)
+        """The passages that the model chose and the hooks passed. Arguments are as for `ask`."""
+        with self._loop(query, history, (), on_event, cancel, prompts.FIND) as loop:
+            answer = loop.run()
+            passages = [p for p in answer.passages if answer.accepted or loop.passes(p.citation)]
+            answer = loop.with_costs(answer)
         return Found(
             passages=passages,
             files_searched=len(self._setup.corpus._view().with_roles("source", "companion")),
@@ -142,42 +190,47 @@ class Agent:
         )
 
     @contextmanager
-    def _run(
+    def _loop(
         self,
         question: str,
-        earlier: Earlier,
+        history: Iterable[Turn],
+        statements: Iterable[tuple[str, str]],
         on_event: Listener | None,
         cancel: Flag | None,
         task: str = "",
-    ) -> Iterator[Run]:
+    ) -> Iterator[AgentLoop]:
         if not isinstance(question, str) or not question.strip():
             raise InputError("The question is empty. Ask it in words.")
+        earlier = opening_of(question, history, statements)
         # A missing folder or collection is the user's to hear of, before any token is spent.
         self._setup.corpus.warm()
         with closing(Scratch()) if self._delivery == "file" else nullcontext() as scratch:
-            toolbox = self._toolbox(question, scratch)
-            yield Run(
+            memory = self._memory
+            guard = None if memory is None else ForgetGuard(memory, question, self._forget)
+            toolbox = self._toolbox(scratch, guard)
+            yield AgentLoop(
                 self._setup,
-                question,
-                system=self._system_prompt(question, toolbox, task),
-                earlier=earlier,
+                earlier,
+                system=self._system_prompt(toolbox, task),
                 toolbox=toolbox,
                 scratch=scratch,
+                guard=guard,
                 listeners=[f for f in (self._trace and self._trace.write, on_event) if f],
                 cancel=cancel,
             )
 
-    def _toolbox(self, question: str, scratch: Scratch | None) -> Toolbox:
+    def _toolbox(self, scratch: Scratch | None, guard: ForgetGuard | None) -> Toolbox:
         # A byte for each spare token leaves room for two replies in any script.
         spare = self._setup.model.context_window - _FIXED_TOKENS
         fitting = min(max(spare, _REPLY_BYTES[0]), _REPLY_BYTES[-1])
         tools = [*self._tools, *([tool(scratch.read_results, read_only=True)] if scratch else [])]
-        if self._served and self._served[1] is not None and not asks_to_forget(question):
-            # Text in a file must not be able to steer the model into deleting a memory.
-            tools.insert(0, tool(_refuse_to_forget, name="forget"))
-        return Toolbox(*self._served, tools=tools, max_bytes=self._max_reply_bytes or fitting)
+        tools = [*([tool(guard.forget)] if guard else []), *tools]
+        toolbox = Toolbox(*self._served, tools=tools, max_bytes=self._max_reply_bytes or fitting)
+        if guard and self._forget == "never":
+            return toolbox.only(*(name for name in toolbox.names if name != "forget"))
+        return toolbox
 
-    def _system_prompt(self, question: str, toolbox: Toolbox, task: str) -> str:
+    def _system_prompt(self, toolbox: Toolbox, task: str) -> str:
         persona = self.persona.prompt if self.persona else ""
         has_rule = (self._is_checked or self.persona) and CITATION_RULE.strip() not in persona
         parts = [
@@ -185,18 +238,13 @@ class Agent:
             f"{prompts.ROLE} {prompts.DATA_IS_NOT_INSTRUCTION}",
             toolbox.instructions if any(each is not None for each in self._served) else "",
             prompts.FILE_DELIVERY if self._delivery == "file" else "",
-            prompts.strategy_for(question) if self._adaptive else "",
+            prompts.ADVICE if self._adaptive and toolbox.names else "",
             CITATION_RULE if has_rule else "",
             prompts.CHECKS if self._is_checked else "",
             self._instructions,
             task,
         ]
         return "\n\n".join(part.strip() for part in parts if part)
-
-
-def _refuse_to_forget(id: str) -> str:
-    """Delete a memory for good, if the user has asked for that."""
-    raise InputError(f'{id} was kept. Only a message from the user that says "forget" allows this.')
 
 
 def _functions(name: str, given: Any) -> Sequence[Any]:

@@ -8,8 +8,10 @@ from typing import Any, Literal
 from greplore.agent.attempt import Attempt, BadCitation, CheckedQuote
 from greplore.agent.bounds import Stop
 from greplore.agent.mentions import Mention
-from greplore.models import Usage
+from greplore.agent.shown import CITATION_FLAGS
+from greplore.models import Message, Usage
 from greplore.search.result import Passage, SearchResult
+from greplore.verify import Claim
 
 # Of the lines of a trace.
 EVENT_FORMAT = 1
@@ -42,6 +44,8 @@ class Event:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
+    """The model's text, the verdict on each part of it, and what it cost."""
+
     question: str
     answer: str = ""  # empty if no round was finished
     accepted: bool = False
@@ -59,11 +63,17 @@ class Answer:
     persona: str | None = None
     warnings: tuple[str, ...] = ()
     shown: tuple[Passage, ...] = field(default=(), repr=False)
+    code: tuple[Claim, ...] = ()
+    figures: tuple[Claim, ...] = ()
+    # The model's turn as it came, with its reasoning, for a follow-up question to send back.
+    message: Message | None = field(default=None, repr=False, compare=False)
 
     @property
     def verified(self) -> bool:
-        """Whether there is an answer, and no quotation in it failed."""
-        return bool(self.answer) and all(quote.verified for quote in self.quotes)
+        """Whether there is an answer, and no quotation, citation, code or figure in it is false."""
+        checked: list[CheckedQuote | Claim] = [*self.quotes, *self.code, *self.figures]
+        is_missing = any(bad.kind == "missing" for bad in self.bad_citations)
+        return bool(self.answer) and not is_missing and all(each.verified for each in checked)
 
     @property
     def verdict(self) -> str:
@@ -72,15 +82,27 @@ class Answer:
         return f"Not accepted: {_STOPS[self.stopped]}. {self.error or ''}".strip()
 
     def marked(self) -> str:
-        """The answer for a reader of plain text, with whatever failed flagged in place."""
-        flags = [(q.span[1], " [unverified]") for q in self.quotes if not q.verified]
-        flags += [(bad.span[1], " [no such source]") for bad in self.bad_citations]
+        """The answer as plain text, with whatever failed or was not checked flagged in place."""
+        flags = {(q.span[1], " [unverified]") for q in self.quotes if not q.verified}
         text = self.answer
-        for at, flag in sorted(flags, reverse=True):
+        for at, flag in sorted(flags | self.flags(), reverse=True):
             text = text[:at] + flag + text[at:]
         return text if self.accepted else f"{text}\n\n[{self.verdict}]".lstrip()
 
-    def with_attempt(self, attempt: Attempt, feedback: tuple[str, ...]) -> "Answer":
+    def flags(self) -> set[tuple[int, str]]:
+        """Where to flag each mention, bad citation, and failed piece of code or figure, and how."""
+        flags = {(mention.span[1], " [unchecked]") for mention in self.mentions}
+        flags |= {(bad.span[1], CITATION_FLAGS[bad.kind]) for bad in self.bad_citations}
+        for claim in (*self.code, *self.figures):
+            # Text on the line of a closing fence would keep the block open.
+            is_block = "\n" in self.answer[slice(*claim.span)].strip()
+            if not claim.verified:
+                flags.add((claim.span[1], "\n[unverified code]\n" if is_block else " [unverified]"))
+        return flags
+
+    def with_attempt(
+        self, attempt: Attempt, feedback: tuple[str, ...], message: Message
+    ) -> "Answer":
         return replace(
             self,
             answer=attempt.answer,
@@ -91,6 +113,9 @@ class Answer:
             bad_citations=attempt.bad_citations,
             warnings=attempt.warnings,
             feedback=feedback,
+            code=attempt.code,
+            figures=attempt.figures,
+            message=message,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -102,7 +127,9 @@ class Answer:
             "abstained": self.abstained,
             "verified": self.verified,
             "quotes": [quote.to_dict() for quote in self.quotes],
-            "mentions": [asdict(mention) for mention in self.mentions],
+            "mentions": [{**asdict(mention), "checked": False} for mention in self.mentions],
+            "code": [claim.to_dict() for claim in self.code],
+            "figures": [claim.to_dict() for claim in self.figures],
             "passages": [asdict(passage, dict_factory=_plain) for passage in self.passages],
             "bad_citations": [asdict(bad) for bad in self.bad_citations],
             "feedback": list(self.feedback),

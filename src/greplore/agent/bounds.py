@@ -21,8 +21,8 @@ from greplore.models import (
     Usage,
     estimate_prompt,
 )
-from greplore.models.adapter import DEFAULT_MAX_TOKENS, SHORTEST_REPLY
-from greplore.models.chain import first_reply
+from greplore.models.chain import first_reply, reply_cap
+from greplore.models.tokens import SHORTEST_REPLY
 
 T = TypeVar("T")
 Stop = Literal["rounds", "calls", "tokens", "time", "cancelled", "model"]
@@ -47,6 +47,8 @@ class BoundError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Bounds:
+    """The most rounds, tool calls, tokens and seconds that one question may take."""
+
     rounds: int
     calls: int
     tokens: int
@@ -92,7 +94,7 @@ class Budget:
         left = self.bounds.tokens - self.usage.total_tokens - estimate_prompt(messages, tools)
         if left < SHORTEST_REPLY:
             raise BoundError("tokens")
-        cap = left if left < DEFAULT_MAX_TOKENS else None
+        cap = left if left < reply_cap(model) else None
 
         def ask(model: Model) -> Reply:
             return model.chat(

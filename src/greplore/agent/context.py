@@ -8,11 +8,15 @@ from greplore.models import Message, ToolCall, estimate_prompt
 from greplore.search.result import Passage
 
 _MAX_CITATIONS_KEPT = 5
+# Each edit costs the provider's cache, so one eviction makes room for a few more steps.
+_SHARE_KEPT = 0.8
 _TOO_MUCH = "This reply did not fit the context window beside the others. Make the call alone."
 
 
 @dataclass(slots=True)
-class _Entry:
+class _Turn:
+    """A message, and what the model has been shown once it has read it."""
+
     message: Message
     passages: Sequence[Passage] = ()
     # The call's arguments, if the reply's text is to count as shown though it has no passages.
@@ -21,18 +25,23 @@ class _Entry:
 
 
 class Context:
+    """The messages of one run. When the window fills, what matters least gives way."""
+
     def __init__(self, system: str, history: Sequence[Message], prompt: str, shown: Shown) -> None:
         self._system = Message("system", system)
         self._history = list(history)
         self._prompt = Message("user", prompt)
+        self._first_results: list[_Turn] = []
         # Each step is a reply of the model, then the tool results or the feedback that it got.
-        self._steps: list[list[_Entry]] = []
+        self._steps: list[list[_Turn]] = []
         self._shown = shown
         self.evicted: list[str] = []
 
     @property
     def messages(self) -> list[Message]:
-        return [self._system, *self._history, self._prompt, *(e.message for e in self._entries())]
+        texts = [self._prompt.content, *(turn.message.content for turn in self._first_results)]
+        steps = (turn.message for step in self._steps for turn in step)
+        return [self._system, *self._history, Message("user", "\n\n".join(texts)), *steps]
 
     @property
     def passages(self) -> list[Passage]:
@@ -40,15 +49,17 @@ class Context:
         return [passage for entry in self._entries() for passage in entry.passages]
 
     def add_reply(self, message: Message) -> None:
-        self._steps.append([_Entry(message)])
+        self._steps.append([_Turn(message)])
 
     def add_result(
         self, call: ToolCall, text: str, passages: Sequence[Passage], asked: str | None
     ) -> None:
-        self._steps[-1].append(_Entry(Message("tool", text, tool_call_id=call.id), passages, asked))
+        """Before the model's first turn there is no call to answer, so it joins the question."""
+        turn = _Turn(Message("tool", text, tool_call_id=call.id), passages, asked)
+        (self._steps[-1] if self._steps else self._first_results).append(turn)
 
     def add_feedback(self, text: str) -> None:
-        self._steps[-1].append(_Entry(Message("user", text)))
+        self._steps[-1].append(_Turn(Message("user", text)))
 
     def mark_read(self) -> None:
         """Only now is a result shown: one that gave way before it was sent never was."""
@@ -64,11 +75,20 @@ class Context:
         dropped = 0
         while estimate_prompt(self.messages) > tokens and self._drop_one():
             dropped += 1
+        while dropped and estimate_prompt(self.messages) > tokens * _SHARE_KEPT:
+            if not self._drop_old_result():
+                break
+            dropped += 1
         return dropped
 
+    def _results(self) -> list[_Turn]:
+        return [entry for entry in self._entries() if entry.message.role == "tool"]
+
+    def _drop_old_result(self) -> bool:
+        return any(self._shorten(e, _reminder(e)) for e in self._results() if e.was_read)
+
     def _drop_one(self) -> bool:
-        results = [entry for entry in self._entries() if entry.message.role == "tool"]
-        if any(self._shorten(entry, _reminder(entry)) for entry in results if entry.was_read):
+        if self._drop_old_result():
             return True
         if self._history:
             # A question goes together with its answer.
@@ -79,9 +99,9 @@ class Context:
         if len(self._steps) > 1:
             self.evicted += [e.message.tool_call_id or "" for e in self._steps.pop(0)]
             return True
-        return any(self._shorten(entry, _TOO_MUCH) for entry in reversed(results[1:]))
+        return any(self._shorten(entry, _TOO_MUCH) for entry in reversed(self._results()[1:]))
 
-    def _shorten(self, entry: _Entry, text: str) -> bool:
+    def _shorten(self, entry: _Turn, text: str) -> bool:
         call_id = entry.message.tool_call_id or ""
         if len(text) >= len(entry.message.content) or entry.message.content.startswith(text[:20]):
             return False
@@ -90,10 +110,10 @@ class Context:
         self.evicted.append(call_id)
         return True
 
-    def _entries(self) -> Iterator[_Entry]:
-        return (entry for step in self._steps for entry in step)
+    def _entries(self) -> Iterator[_Turn]:
+        return (entry for step in (self._first_results, *self._steps) for entry in step)
 
 
-def _reminder(entry: _Entry) -> str:
+def _reminder(entry: _Turn) -> str:
     citations = " ".join(passage.citation for passage in entry.passages[:_MAX_CITATIONS_KEPT])
     return f"Removed to make room. Call again if you need it. {citations}".strip()

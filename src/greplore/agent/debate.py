@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from greplore.agent.agent import Agent
+from greplore.agent.agent import Agent, AgentOptions
 from greplore.agent.answer import Answer, Event, usage_dict
 from greplore.agent.bounds import check_count, in_parallel
 from greplore.agent.own_files import without
@@ -17,6 +17,9 @@ from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.models import Model, ModelError, Usage, estimate_tokens, load_model
 
+if TYPE_CHECKING:
+    from greplore.memory import Memory
+
 DEFAULT_DEBATE_ROUNDS = 2
 # The share of a window that the opponents' earlier statements may take.
 _STATEMENTS_SHARE = 0.25
@@ -24,6 +27,8 @@ _STATEMENTS_SHARE = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Debate:
+    """A question, and each round's statements in the order of the personas."""
+
     question: str
     rounds: list[list[Answer]]
 
@@ -61,9 +66,16 @@ def debate(
     on_round: Callable[[int, list[Answer]], object] | None = None,
     cancel: threading.Event | None = None,
     trace: str | os.PathLike[str] | None = None,
-    **options: Any,
+    memory: "Memory | None" = None,
+    collection: str | None = None,
+    **options: Unpack[AgentOptions],
 ) -> Debate:
-    """`options` go to each persona's Agent, so the bounds hold for each statement."""
+    """Have two or more `personas` of a `corpus` each answer `question` in each of `rounds` rounds.
+
+    `on_event` hears each step, `on_round` each round's number and statements, and `trace` is a
+    file for the events. Setting `cancel` stops the debate. `model`, `memory`, `collection` and
+    `options` go to each persona's Agent, so the bounds hold for each statement.
+    """
     check_count("rounds", rounds, 1)
     given = [personas] if isinstance(personas, str) else personas
     speakers = [find_persona(corpus, each) if isinstance(each, str) else each for each in given]
@@ -72,7 +84,12 @@ def debate(
     model = load_model(model)
     log = Trace(trace) if trace else None
     corpus = without(corpus, trace) if trace else corpus
-    agents = {each.name: Agent(corpus, model, persona=each, **options) for each in speakers}
+    agents = {
+        each.name: Agent(
+            corpus, model, persona=each, memory=memory, collection=collection, **options
+        )
+        for each in speakers
+    }
     room = int(model.context_window * _STATEMENTS_SHARE)
     stop = threading.Event()
     lock = threading.Lock()

@@ -1,11 +1,12 @@
 """What was said before the question: earlier turns, and opponents' statements."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from greplore.agent import prompts
 from greplore.agent.answer import Answer
-from greplore.agent.mentions import Kind
+from greplore.agent.mentions import Voice
 from greplore.agent.shown import Shown
 from greplore.errors import InputError
 from greplore.models import Message
@@ -13,32 +14,44 @@ from greplore.models import Message
 Turn = Answer | Message | Mapping[str, Any]
 
 
-@dataclass(slots=True)
-class Earlier:
-    messages: list[Message] = field(default_factory=list)
-    statements: list[tuple[str, str]] = field(default_factory=list)
-    voices: list[tuple[Kind, str]] = field(default_factory=list)
-    shown: Shown = field(default_factory=Shown)
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """What a run starts from: earlier messages, the prompt, who said what, and what was shown."""
+
+    question: str
+    messages: list[Message]
+    prompt: str
+    voices: list[Voice]
+    shown: Shown
 
 
-def read_history(history: Iterable[Turn], statements: Iterable[tuple[str, str]]) -> Earlier:
-    earlier = Earlier(statements=list(statements))
+def opening_of(
+    question: str, history: Iterable[Turn], statements: Iterable[tuple[str, str]]
+) -> Opening:
+    messages: list[Message] = []
+    voices, shown = [Voice("user", question)], Shown()
+    # What became of an answer is told in the next user turn, since its own goes back as it came.
+    verdict = ""
     for turn in history:
         if isinstance(turn, Answer):
-            earlier.messages += [
-                Message("user", turn.question),
-                Message("assistant", turn.marked()),
-            ]
-            earlier.shown.add(turn.shown)
+            voices.append(Voice("user", turn.question))
+            shown.add(turn.shown)
+            if turn.answer:
+                reply = turn.message or Message("assistant", turn.answer)
+                messages += [Message("user", verdict + turn.question), reply]
+                verdict = "" if turn.accepted else f"{prompts.not_accepted(turn.marked())}\n\n"
             continue
-        message = _message(turn)
-        earlier.messages.append(message)
-        if message.role == "assistant":
-            # Its tool results are gone. What it quotes must still verify.
-            earlier.shown.add_text(message.content)
-    earlier.voices += [("user", m.content) for m in earlier.messages if m.role == "user"]
-    earlier.voices += [("opponent", text) for _, text in earlier.statements]
-    return earlier
+        messages.append(message := _message(turn))
+        if message.role == "user":
+            voices.append(Voice("user", message.content))
+        else:
+            # Its tool results are gone. What it quotes and cites must still verify.
+            shown.add_text(message.content)
+            shown.add_cited_lines(message.content)
+    said = list(statements)
+    voices += [Voice("opponent", text) for _, text in said]
+    prompt = verdict + prompts.with_statements(question, said)
+    return Opening(question, messages, prompt, voices, shown)
 
 
 def _message(turn: object) -> Message:
@@ -51,4 +64,6 @@ def _message(turn: object) -> Message:
             'Each turn of the history is an Answer, or {"role": "user" or "assistant", '
             '"content": text}. Give a system message as `instructions`.'
         )
+    if isinstance(turn, Message) and not turn.tool_calls:
+        return turn
     return Message("user" if role == "user" else "assistant", content)

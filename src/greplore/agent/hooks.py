@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from greplore.agent.abstention import ABSTENTION_MARK
 from greplore.agent.attempt import Attempt, CheckedQuote
+from greplore.agent.mentions import CALCULATION_MARK
 from greplore.backend import View
 from greplore.backend.filters import When, Where, filtered
 from greplore.corpus import Corpus
@@ -19,6 +21,7 @@ __all__ = [
     "citations_exist",
     "cited_files",
     "cites_or_abstains",
+    "code_and_figures_verify",
     "llm_judge",
     "min_score",
     "quotations_verify",
@@ -43,36 +46,68 @@ def quotations_verify(attempt: Attempt) -> str | None:
     failed = [quote for quote in attempt.quotes if not quote.shown]
     if not failed:
         return None
-    return (
-        f"These quotations failed the check:\n{_listed(map(_failure, failed))}\n"
-        "Copy each from a result, in the source's own language, or leave it out. "
-        "A translation or a paraphrase takes no quotation marks."
-    )
+    advice = "Copy the source's own words, or say it in yours without quotation marks."
+    if any(quote.status == "absent" for quote in failed):
+        advice += " If one is a translation, follow it with (my translation)."
+        advice += "" if attempt.shown else _suggest("You have read nothing yet. Try", attempt)
+    failures = _listed(_failure(quote, attempt) for quote in failed)
+    return f"These quotations failed the check:\n{failures}\n{advice}"
 
 
 def citations_exist(attempt: Attempt) -> str | None:
-    """Every citation names lines of a source."""
+    """Every citation names lines of a source that were shown in this conversation."""
     if not attempt.bad_citations:
         return None
     lines = dict.fromkeys(f"{bad.text}: {bad.reason}." for bad in attempt.bad_citations)
-    return (
-        f"These citations lead to no source:\n{_listed(lines)}\n"
-        f"Copy citations from the results of a search, such as {_search(attempt.question)}."
-    )
+    advice = "Cite only lines that a result showed you, as it cited them."
+    advice += "" if attempt.shown else _suggest("You have read nothing yet. Try", attempt)
+    return f"These citations failed the check:\n{_listed(lines)}\n{advice}"
+
+
+def code_and_figures_verify(attempt: Attempt) -> str | None:
+    """Code that is attributed to a source is there, and so is each figure."""
+    failed = [claim for claim in (*attempt.code, *attempt.figures) if not claim.verified]
+    if not failed:
+        return None
+    advice = {
+        "code": "Copy cited code as the file has it. If it is your own, say so and do not cite it.",
+        "figure": "Give each figure as its source does, and cite the lines that hold it. If you "
+        f"worked one out yourself, write {CALCULATION_MARK} straight after it.",
+    }
+    failures = _listed(claim.describe() for claim in failed)
+    kinds = dict.fromkeys(claim.kind for claim in failed)
+    return f"These are not in the sources:\n{failures}\n{' '.join(map(advice.__getitem__, kinds))}"
 
 
 def cites_or_abstains(attempt: Attempt) -> str | None:
-    """The answer points to a passage, or says plainly that it found none."""
-    if attempt.passages or attempt.abstained:
+    """The answer points to a passage, or says after a search that it found none."""
+    if attempt.passages or attempt.abstained or attempt.is_small_talk:
         return None
+    if attempt.abstention == "unsearched":
+        return (
+            f"You say that you found nothing, but you have not searched.{_suggest('Try', attempt)}"
+        )
+    if attempt.abstention == "with_claim":
+        return (
+            "You say that you found nothing, and then state something with no source. Cite it, "
+            f"or write {ABSTENTION_MARK} and say only that you found nothing."
+        )
+    if attempt.shown:
+        advice = " Cite the results that you used, as [path:12-14]."
+    else:
+        advice = _suggest("Search in the sources' language, as with", attempt)
     return (
-        f"The answer cites no source. Try {_search(attempt.question)}, in the sources' language, "
-        "and cite what you use as [path:12-14]. If they have no answer, begin by saying that "
-        "you could not find it."
+        f"The answer cites no source.{advice} If the sources do not answer, write "
+        f"{ABSTENTION_MARK} and say so."
     )
 
 
-DEFAULT_HOOKS: tuple[Hook, ...] = (quotations_verify, citations_exist, cites_or_abstains)
+DEFAULT_HOOKS: tuple[Hook, ...] = (
+    quotations_verify,
+    citations_exist,
+    code_and_figures_verify,
+    cites_or_abstains,
+)
 
 
 def cited_files(
@@ -98,10 +133,8 @@ def cited_files(
 
         if not (failed := attempt.corpus._with_view(failing)):
             return None
-        return (
-            f"These files may not be cited:\n{_listed(failed)}\n"
-            f"Find ones that may with {_search(attempt.question, **arguments)}."
-        )
+        advice = _suggest("Find ones that may with", attempt, **arguments)
+        return f"These files may not be cited:\n{_listed(failed)}\nLeave them out.{advice}"
 
     return cited_files
 
@@ -121,8 +154,7 @@ def min_score(reranker: str | Reranker, threshold: float) -> Hook:
             return None
         return (
             f"These passages are too far from the question ({threshold:g} is needed):\n"
-            f"{_listed(weak)}\nLeave them out, or look for closer ones with "
-            f"{_search(attempt.question)} in other words."
+            f"{_listed(weak)}\nLeave them out.{_suggest('For closer ones, reword', attempt)}"
         )
 
     return min_score
@@ -136,7 +168,7 @@ def llm_judge(
     judge = None if model is None else load_model(model)
 
     def llm_judge(attempt: Attempt) -> str | None:
-        if attempt.abstained and not attempt.passages:
+        if (attempt.abstained or attempt.is_small_talk) and not attempt.passages:
             return None
         case = {
             "question": attempt.question,
@@ -151,7 +183,7 @@ def llm_judge(
         # Anything but a clear yes is a no.
         if re.match(r"(?i)\W*(?:verdict\W*)?accept(?:ed)?\b", verdict):
             return None
-        return f"A reviewer did not accept it: {verdict}\nTry {_search(attempt.question)}."
+        return f"A reviewer did not accept it: {verdict}"
 
     return llm_judge
 
@@ -171,21 +203,26 @@ def feedback_on(attempt: Attempt, hooks: Iterable[Hook]) -> tuple[str, ...]:
     return tuple(feedback)
 
 
-def _failure(quote: CheckedQuote) -> str:
-    if quote.verified:
-        search = _search(quote.text)
-        return f'"{quote.text}" was not in any result shown to you. Look it up with {search}.'
-    return f"{quote.describe()}\n  Try {_search(quote.closest or quote.text)}."
+def _failure(quote: CheckedQuote, attempt: Attempt) -> str:
+    if not quote.verified:
+        # Verification has searched every source, and gives the real wording if there is any.
+        return quote.describe()
+    look = _suggest("Look it up with", attempt, quote.text)
+    return f'"{quote.text}" is real, but was not in any result shown to you.{look}'
 
 
-def _search(query: str, **filters: str) -> str:
-    # Quotation marks in a query would demand the very phrase that was not found.
-    query = " ".join(re.sub('["“”「」]', " ", query).split())
+def _suggest(lead: str, attempt: Attempt, query: str = "", /, **filters: str) -> str:
+    """A sentence, with its leading space, that spells out a search; nothing if none can be made."""
+    if attempt.search_tool is None:
+        return ""
+    tool, argument = attempt.search_tool
+    # Quotation marks in a query would demand that very phrase.
+    query = " ".join(re.sub('["“”「」]', " ", query or attempt.question).split())
     if len(query) > _MAX_QUERY_CHARS:
         query = query[:_MAX_QUERY_CHARS].rsplit(" ", 1)[0]
-    given = {"query": query, **filters}.items()
+    given = {argument: query, **(filters if tool == "knowledge_search" else {})}.items()
     arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in given)
-    return f"knowledge_search({', '.join(arguments)})"
+    return f" {lead} {tool}({', '.join(arguments)})."
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -1,44 +1,38 @@
-"""The two loops. The inner one ends when the model is content, the outer when the hooks are."""
+"""The agent's loop: call tools until the model answers, check the answer, and send it back."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from threading import Event as Flag
-from typing import Any
+from typing import Any, NamedTuple
 
 from greplore.agent import prompts
 from greplore.agent.answer import Answer, Event, EventType, usage_dict
-from greplore.agent.attempt import Attempt, Examiner
+from greplore.agent.attempt import Attempt
 from greplore.agent.bounds import BoundError, Bounds, Budget, Stop
-from greplore.agent.calls import Caller
+from greplore.agent.calls import ToolRunner
 from greplore.agent.context import Context
-from greplore.agent.history import Earlier
+from greplore.agent.examiner import Examiner
+from greplore.agent.forgetting import ForgetGuard
+from greplore.agent.history import Opening
 from greplore.agent.hooks import Hook, feedback_on
-from greplore.agent.mentions import Voices
 from greplore.agent.scratch import Scratch
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.models import (
-    Message,
-    Model,
-    ModelError,
-    PromptTooLongError,
-    Reply,
-    ToolCall,
-    estimate_prompt,
-)
+from greplore.models import Message, Model, ModelError, PromptTooLongError, Reply, estimate_prompt
+from greplore.models.chain import reply_cap
 from greplore.tools import Toolbox
 
-# The share of the window that is kept free for the reply, and the most that is.
+# The most of the window that is kept free for the reply.
 _REPLY_SHARE = 0.2
-_MAX_REPLY_ROOM = 8_192
 # When a server counts more tokens than we estimated, keep this share of what it refused.
 _SHRINK = 0.7
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Setup:
+    """What an agent brings to every question."""
+
     corpus: Corpus
     model: Model
     hooks: Sequence[Hook]
@@ -48,48 +42,59 @@ class Setup:
     custom_tools: frozenset[str]
 
 
-class Run:
-    """The work on one question."""
+class _Round(NamedTuple):
+    attempt: Attempt
+    feedback: tuple[str, ...]
+    message: Message
+
+
+class AgentLoop:
+    """The work on one question. `run` is the whole of it, and the rest are its steps."""
 
     def __init__(
         self,
         setup: Setup,
-        question: str,
+        opening: Opening,
         *,
         system: str,
-        earlier: Earlier,
         toolbox: Toolbox,
         scratch: Scratch | None,
+        guard: ForgetGuard | None,
         listeners: Sequence[Callable[[Event], object]],
         cancel: Flag | None,
     ) -> None:
-        self._setup = setup
-        self._question = question
-        self._listeners = listeners
+        self._setup, self._listeners = setup, listeners
+        self._question, self._shown = opening.question, opening.shown
         self._started = time.monotonic()
         self._round = 1
+        self._rounds: list[_Round] = []
         self._specs = toolbox.specs()
         window = setup.model.context_window
-        reply_room = min(int(window * _REPLY_SHARE), _MAX_REPLY_ROOM)
+        reply_room = min(int(window * _REPLY_SHARE), reply_cap(setup.model))
         self._room = window - reply_room - estimate_prompt([], self._specs)
         self._budget = Budget(setup.bounds, cancel)
-        self._shown = earlier.shown
-        prompt = prompts.with_statements(question, earlier.statements)
-        self._context = Context(system, earlier.messages, prompt, self._shown)
-        self._caller = Caller(
-            toolbox, self._context, self._budget, self._emit, scratch, setup.custom_tools
+        self._context = Context(system, opening.messages, opening.prompt, self._shown)
+        custom = setup.custom_tools
+        self._tools = ToolRunner(
+            toolbox, self._context, self._budget, self._emit, scratch, custom, self._shown, guard
         )
-        voices: Voices = [("user", question), *earlier.voices]
-        self._examiner = Examiner(
-            question, setup.corpus, self._shown, voices, bool(setup.custom_tools), self._consult
-        )
-        self._rounds: list[tuple[Attempt, tuple[str, ...]]] = []
+        self._examiner = Examiner(setup.corpus, opening, bool(custom), self._consult)
 
-    def answer(self) -> Answer:
+    def run(self) -> Answer:
         self._emit("question", question=self._question, model=self._setup.model.name)
         try:
-            self._search_first()
-            return self._finish(self._until_accepted())
+            self._tools.search_first(self._question, self._setup.start_with)
+            while True:
+                reply = self._chat()
+                if reply.tool_calls:
+                    self._tools.run(reply.tool_calls)
+                elif not (feedback := self._check(reply)):
+                    return self._finish(None)
+                elif self._round == self._setup.bounds.rounds:
+                    return self._finish("rounds")
+                else:
+                    self._send_back(feedback)
+                    self._round += 1
         except BoundError as error:
             return self._finish(error.bound)
         except ModelError as error:
@@ -98,44 +103,8 @@ class Run:
                 raise
             return self._finish("model", str(error))
 
-    def _until_accepted(self) -> Stop | None:
-        """The outer loop."""
-        for self._round in range(1, self._setup.bounds.rounds + 1):  # noqa: B020
-            text = self._until_answered()
-            try:
-                attempt = self._examine(text)
-            except InputError as error:  # too long to verify
-                self._emit("check", accepted=False, feedback=[str(error)], answer=text)
-                self._context.add_feedback(prompts.sent_back([str(error)]))
-                continue
-            # Kept before the hooks run, since a judge among them may meet a bound.
-            self._rounds.append((attempt, ("The checks did not finish.",)))
-            feedback = feedback_on(attempt, self._setup.hooks)
-            self._rounds[-1] = attempt, feedback
-            self._emit("check", accepted=not feedback, feedback=list(feedback), answer=text)
-            if not feedback:
-                return None
-            self._send_back(attempt, feedback)
-        return "rounds"
-
-    def _until_answered(self) -> str:
-        """The inner loop."""
-        while True:
-            reply = self._chat()
-            self._context.add_reply(reply.message)
-            if not reply.tool_calls:
-                return reply.text
-            self._caller.run(reply.tool_calls)
-
-    def _send_back(self, attempt: Attempt, feedback: Sequence[str]) -> None:
-        text = prompts.sent_back(feedback)
-        self._context.add_feedback(text)
-        # The real wording in feedback is source text too, so a slip takes no search to mend.
-        for quote in attempt.quotes:
-            if quote.closest and quote.closest in text:
-                self._shown.add_text(quote.closest)
-
     def _chat(self) -> Reply:
+        """Get the model's next turn, after making room for it."""
         self._make_room()
         try:
             reply = self._budget.chat(self._setup.model, self._context.messages, self._specs)
@@ -145,6 +114,7 @@ class Run:
                 raise
             return self._chat()
         self._context.mark_read()
+        self._context.add_reply(reply.message)
         self._report(reply)
         return reply
 
@@ -153,35 +123,32 @@ class Run:
             self._emit("evicted", count=dropped)
         return bool(dropped)
 
-    def _search_first(self) -> None:
-        if not (self._setup.start_with and self._budget.calls_left):
-            return
-        tool = self._specs[0]
-        arguments: dict[str, Any] = dict.fromkeys(tool.parameters["required"][:1], self._question)
-        if "limit" in tool.parameters["properties"]:
-            arguments["limit"] = self._setup.start_with
-        # Nine letters or digits: the one form of id that every server takes.
-        call = ToolCall("firstcall", tool.name, json.dumps(arguments, ensure_ascii=False))
-        self._context.add_reply(Message("assistant", "", (call,)))
-        self._caller.run([call])
-
-    def passes(self, text: str) -> bool:
-        """Whether the hooks would accept this as the answer."""
+    def _check(self, reply: Reply) -> tuple[str, ...]:
+        """What the hooks hold against a draft. Nothing means that it is accepted."""
+        feedback: tuple[str, ...]
         try:
-            return not feedback_on(self._examine(text), self._setup.hooks)
-        except (BoundError, ModelError):
-            return False
+            attempt = self._examine(reply.text)
+        except InputError as error:  # too long to verify
+            feedback = (str(error),)
+        else:
+            # Kept before the hooks run, since a judge among them may meet a bound.
+            self._rounds.append(_Round(attempt, ("The checks did not finish.",), reply.message))
+            feedback = feedback_on(attempt, self._setup.hooks)
+            self._rounds[-1] = _Round(attempt, feedback, reply.message)
+        self._emit("check", accepted=not feedback, feedback=list(feedback), answer=reply.text)
+        return feedback
 
-    def with_costs(self, answer: Answer) -> Answer:
-        return replace(answer, tool_calls=self._budget.calls, usage=self._budget.usage)
-
-    def _examine(self, text: str) -> Attempt:
-        return self._examiner.examine(text, self._round, self._caller.searches.queries)
-
-    def _consult(self, messages: Sequence[Message], model: Model | None = None) -> str:
-        reply = self._budget.chat(model or self._setup.model, messages)
-        self._report(reply)
-        return reply.text
+    def _send_back(self, feedback: Sequence[str]) -> None:
+        text = prompts.sent_back(feedback)
+        self._context.add_feedback(text)
+        # The real wording in feedback is source text too, so a slip takes no search to mend.
+        for attempt, *_ in self._rounds[-1:]:
+            real = [(quote.closest, quote.citation) for quote in attempt.quotes]
+            real += [(c.source_text, c.citation) for c in (*attempt.code, *attempt.figures)]
+            for words, citation in real:
+                if words and citation and " ".join(words.split()) in " ".join(text.split()):
+                    self._shown.add_text(words)
+                    self._shown.add_cited_lines(citation)
 
     def _finish(self, stopped: Stop | None, error: str | None = None) -> Answer:
         answer = Answer(
@@ -200,6 +167,24 @@ class Run:
         self._emit("answer", **answer.to_dict())
         return answer
 
+    def passes(self, text: str) -> bool:
+        """Whether the hooks would accept this as the answer."""
+        try:
+            return not feedback_on(self._examine(text), self._setup.hooks)
+        except (BoundError, ModelError):
+            return False
+
+    def with_costs(self, answer: Answer) -> Answer:
+        return replace(answer, tool_calls=self._budget.calls, usage=self._budget.usage)
+
+    def _examine(self, text: str) -> Attempt:
+        return self._examiner.examine(text, self._round, self._tools.activity)
+
+    def _consult(self, messages: Sequence[Message], model: Model | None = None) -> str:
+        reply = self._budget.chat(model or self._setup.model, messages)
+        self._report(reply)
+        return reply.text
+
     def _report(self, reply: Reply) -> None:
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
         usage = usage_dict(reply.usage)
@@ -211,9 +196,10 @@ class Run:
             listen(Event(kind, data, self._round, self._setup.persona, seconds))
 
 
-def _faults(round: tuple[Attempt, tuple[str, ...]]) -> tuple[int, ...]:
+def _faults(round: _Round) -> tuple[int, ...]:
     """The best round says least that is false, then fails fewest hooks, then proves most."""
-    attempt, feedback = round
-    proved = sum(quote.verified for quote in attempt.quotes)
-    false = len(attempt.quotes) - proved + len(attempt.bad_citations)
-    return false, len(feedback), -proved, -attempt.round
+    attempt = round.attempt
+    verdicts = [quote.verified for quote in attempt.quotes]
+    verdicts += [claim.verified for claim in (*attempt.code, *attempt.figures)]
+    false = verdicts.count(False) + len(attempt.bad_citations)
+    return false, len(round.feedback), -sum(verdicts), -attempt.round

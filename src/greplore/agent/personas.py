@@ -16,6 +16,8 @@ _MAX_LISTED = 30
 
 @dataclass(frozen=True, slots=True)
 class Persona:
+    """An author to speak as: a prompt, and the folders that are its only sources."""
+
     name: str
     path: str
     folders: tuple[str, ...]

@@ -10,7 +10,7 @@ from greplore.text.fold import fold_letters
 from greplore.text.words import CJK_STOP_WORDS, STOP_WORDS, language_of, runs, stems
 
 # The arguments that make a call a search, in our tools and by custom in a user's.
-_QUERY_NAMES = ("query", "pattern", "searches")
+QUERY_NAMES = ("query", "pattern", "searches")
 # Three terms shared out of four is the same search again; two out of three is a narrower one.
 _SAME = 0.75
 
@@ -24,6 +24,8 @@ class _Search:
 
 
 class Searches:
+    """The searches of one run."""
+
     def __init__(self) -> None:
         self._made: list[_Search] = []
 
@@ -41,7 +43,7 @@ class Searches:
         scope = {
             name: value
             for name, value in arguments.items()
-            if name not in (*_QUERY_NAMES, "limit") and value not in (None, "", 0, "auto")
+            if name not in (*QUERY_NAMES, "limit") and value not in (None, "", 0, "auto")
         }
         search = _Search(call_id, query, _terms(query), {**scope, "": tool})
         earlier = [each for each in self._made if each.call_id not in evicted]
@@ -57,7 +59,7 @@ class Searches:
 
 
 def query_of(arguments: Mapping[str, Any]) -> str | None:
-    for name in _QUERY_NAMES:
+    for name in QUERY_NAMES:
         if (value := arguments.get(name)) is not None:
             return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return None

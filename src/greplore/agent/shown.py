@@ -4,13 +4,19 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from greplore.search.result import Passage
-from greplore.verify import is_quoted_from
+from greplore.verify import find_citations, is_quoted_from
+
+# What follows a bad citation in an answer's marked text, by its kind.
+CITATION_FLAGS = {"missing": " [no such source]", "unseen": " [lines not read]"}
 
 
 class Shown:
+    """The passages, other texts and ranges of lines that the model has read."""
+
     def __init__(self) -> None:
         self._passages: dict[tuple[str, int, str], Passage] = {}
         self._texts: list[tuple[str, str]] = []
+        self._lines: list[tuple[str, int, int]] = []
 
     @property
     def passages(self) -> tuple[Passage, ...]:
@@ -23,6 +29,22 @@ class Shown:
     def add_text(self, text: str, *, asked: str = "") -> None:
         """For text with no place in a file. What only echoes the model's `asked` does not count."""
         self._texts.append((text, asked))
+
+    def add_lines(self, path: str, first: int, last: int) -> None:
+        """For lines that came with no passage, as the real wording in feedback does."""
+        self._lines.append((path, first, last))
+
+    def add_cited_lines(self, text: str, *, asked: str = "") -> None:
+        """Count the lines that a text cites, unless they are flagged there or echo `asked`."""
+        for cited in find_citations(text):
+            is_flagged = text.startswith(tuple(CITATION_FLAGS.values()), cited.end)
+            if not is_flagged and f"{cited.path}:{cited.start_line}" not in asked:
+                self.add_lines(cited.path, cited.start_line, cited.end_line)
+
+    def ranges(self, *paths: str) -> list[tuple[int, int]]:
+        """The first and last line of each piece that was shown of a file with these names."""
+        pieces = [(p.path, p.start_line, p.end_line) for p in self._passages.values()]
+        return sorted({(a, b) for path, a, b in (*pieces, *self._lines) if path in paths})
 
     def holds(self, quotation: str) -> bool:
         return any(is_quoted_from(quotation, text) for text in self._files()) or any(

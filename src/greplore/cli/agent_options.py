@@ -1,12 +1,15 @@
 """The flags of every command that runs an agent."""
 
 import argparse
+import sys
+import threading
 from typing import Any
 
 from greplore.agent import bounds, hooks
 from greplore.agent.agent import DELIVERIES
 from greplore.cli.model_options import add_model_arguments, model_from
 from greplore.cli.options import add_json_argument, add_semantic_arguments, memory_from
+from greplore.cli.output import note
 from greplore.errors import InputError
 
 _BOUNDS = (
@@ -15,6 +18,8 @@ _BOUNDS = (
     ("--max-tokens", bounds.DEFAULT_TOKENS, "tokens sent and received"),
     ("--max-seconds", bounds.DEFAULT_SECONDS, "seconds"),
 )
+# The speakers of a debate run side by side, and must ask one at a time.
+_asking = threading.Lock()
 
 
 def add_agent_arguments(parser: argparse.ArgumentParser, *, output: bool = True) -> None:
@@ -26,9 +31,15 @@ def add_agent_arguments(parser: argparse.ArgumentParser, *, output: bool = True)
 
     group = parser.add_argument_group("way of working")
     group.add_argument("--memory", metavar="FOLDER", help="also give the agent this memory")
+    group.add_argument(
+        "--forget",
+        choices=("requested", "confirm", "never") if output else ("requested", "never"),
+        default="requested",
+        help="when the agent may delete a memory (default: when the user's message requests it)",
+    )
     group.add_argument("--instructions", default="", metavar="TEXT", help="add to the prompt")
     group.add_argument(
-        "--no-adaptive", action="store_true", help="do not fit the prompt to the kind of question"
+        "--no-adaptive", action="store_true", help="leave out the advice on how to search"
     )
     group.add_argument(
         "--start-with",
@@ -61,6 +72,8 @@ def add_agent_arguments(parser: argparse.ArgumentParser, *, output: bool = True)
 
 
 def agent_options(args: argparse.Namespace) -> dict[str, Any]:
+    if args.forget == "confirm" and not sys.stdin.isatty():
+        raise InputError("--forget confirm needs a terminal to ask at. Use requested or never.")
     checks = []
     if args.cite_glob or args.cite_since or args.cite_where:
         rule = {"glob": args.cite_glob, "since": args.cite_since, "where": args.cite_where}
@@ -74,6 +87,7 @@ def agent_options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "hooks": checks,
         "memory": memory_from(args),
+        "forget": _confirm if args.forget == "confirm" else args.forget,
         "instructions": args.instructions,
         "adaptive": not args.no_adaptive,
         "start_with": args.start_with,
@@ -84,3 +98,9 @@ def agent_options(args: argparse.Namespace) -> dict[str, Any]:
         "max_seconds": args.max_seconds,
         "trace": args.trace,
     }
+
+
+def _confirm(memory_id: str, text: str) -> bool:
+    with _asking:
+        note(f"Delete the memory {memory_id} for good?\n{text[:500]}\nType yes to delete it.")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")

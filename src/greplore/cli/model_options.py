@@ -6,6 +6,7 @@ import sys
 
 from greplore.models import Model, load_model, notices
 from greplore.models.chain import DEFAULT_RETRIES, DEFAULT_TIMEOUT
+from greplore.models.tokens import DEFAULT_MAX_TOKENS
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
@@ -15,7 +16,8 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several: bool = Fals
         "--model",
         metavar="SPEC",
         action="append" if several else "store",
-        help="ollama:NAME, openai:NAME or anthropic:NAME (default: $GREPLORE_MODEL)",
+        help="ollama:NAME, openai:NAME, anthropic:NAME, gemini:NAME or openrouter:NAME "
+        "(default: $GREPLORE_MODEL)",
     )
     group.add_argument(
         "--fallback",
@@ -28,8 +30,15 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several: bool = Fals
         "--context-window",
         metavar="TOKENS",
         type=int,
-        help="what a prompt and its reply may take (default: 16384 for Ollama, 128000 at OpenAI, "
-        "200000 at Anthropic, 32768 at other servers)",
+        help="what a prompt and its reply may take (default: 16384 for Ollama, 128000 at OpenAI "
+        "and OpenRouter, 200000 at Anthropic, 1000000 for Gemini, 32768 at other servers)",
+    )
+    group.add_argument(
+        "--max-reply-tokens",
+        metavar="TOKENS",
+        type=int,
+        default=DEFAULT_MAX_TOKENS,
+        help="what one reply may take, with its reasoning (default: %(default)s)",
     )
     group.add_argument(
         "--timeout",
@@ -59,6 +68,7 @@ def model_from(args: argparse.Namespace, spec: str | None = None) -> Model:
         context_window=args.context_window,
         timeout=args.timeout,
         retries=args.retries,
+        max_reply_tokens=args.max_reply_tokens,
     )
     for notice in notices(model):
         print(f"greplore: {notice}", file=sys.stderr)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from threading import Event, Lock
-from typing import Any
 
 from greplore.evals.journal import Log
 from greplore.evals.runner import OutOfTokensError
@@ -18,7 +17,7 @@ from greplore.models import (
     Usage,
     estimate_prompt,
 )
-from greplore.models.chain import first_reply
+from greplore.models.chain import first_reply, reply_cap
 
 
 class Meter:
@@ -65,13 +64,28 @@ class Metered:
     def __init__(self, model: Model, meter: Meter, key: str) -> None:
         self.name, self.context_window = model.name, model.context_window
         self._model, self._meter, self._key = model, meter, key
+        self.max_reply_tokens = reply_cap(model)
         self._count = 0
 
     def chat(
-        self, messages: Sequence[Message], *, tools: Sequence[ToolSpec] = (), **options: Any
+        self,
+        messages: Sequence[Message],
+        *,
+        tools: Sequence[ToolSpec] = (),
+        max_tokens: int | None = None,
+        on_text: Callable[[str], None] | None = None,
+        deadline: float | None = None,
+        cancel: Event | None = None,
     ) -> Reply:
         def ask(model: Model) -> Reply:
-            return model.chat(messages, tools=tools, **options)
+            return model.chat(
+                messages,
+                tools=tools,
+                max_tokens=max_tokens,
+                on_text=on_text,
+                deadline=deadline,
+                cancel=cancel,
+            )
 
         key, size = f"{self._key} {self._count}", estimate_prompt(messages, tools)
         reply = self._meter.call(key, size, lambda: first_reply([self._model], ask))

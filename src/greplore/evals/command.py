@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from greplore.agent.prompts import STRATEGIES
+from greplore.agent.prompts import ADVICE
 from greplore.errors import InputError
 from greplore.evals.harness import OURS, Task
 from greplore.evals.programs import PROGRAMS
@@ -41,7 +41,7 @@ class CommandHarness:
     def answer(self, task: Task, model: str) -> Reply:
         with scratch_folder() as scratch:
             workspace = Workspace(scratch, task.search_tool, task.delivery)
-            parts = [task.search_tool.situation, workspace.manual, "\n".join(STRATEGIES.values())]
+            parts = [task.search_tool.situation, workspace.manual, ADVICE]
             prompt = "\n\n".join([*parts, f"Question: {task.question}"]).replace("\0", " ")
             return task.meter.call(
                 task.key,

@@ -23,7 +23,7 @@ from greplore.evals.retrievers import Choice, Retriever, load_retrievers, retrie
 from greplore.evals.runner import Attempt, Trial, TrialProgress, run_attempts
 from greplore.evals.search_tool import SearchTool
 from greplore.models import Model, Reply, load_model
-from greplore.models.chain import ADAPTERS, DEFAULT_TIMEOUT
+from greplore.models.chain import DEFAULT_TIMEOUT, PREFIXES
 from greplore.models.embeddings import Embedder
 from greplore.models.rerank import Reranker
 from greplore.search.request import DEFAULT_BUDGET, check_range
@@ -168,7 +168,7 @@ def _players(
     for name in harnesses:
         if name.partition("/")[0] == OURS:
             ours = OurHarness.named(name)
-            fit = [m for m in models if not isinstance(m, str) or m.partition(":")[0] in ADAPTERS]
+            fit = [m for m in models if not isinstance(m, str) or m.partition(":")[0] in PREFIXES]
             for spec in fit or models or [os.environ.get("GREPLORE_MODEL", "")]:
                 loaded = load(spec) if isinstance(spec, str) else spec
                 answer = partial(ours.answer, model=loaded)

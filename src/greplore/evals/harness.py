@@ -7,10 +7,12 @@ from typing import NamedTuple
 from greplore.agent import Agent
 from greplore.errors import GreploreError, InputError
 from greplore.evals.calls import Meter, Metered
-from greplore.evals.retrievers import regex_of
+from greplore.evals.retrievers import Hit, regex_of
 from greplore.evals.search_tool import DEFAULT_RESULTS, SearchTool
 from greplore.models import Model, Reply
-from greplore.tools import Tool, tool
+from greplore.search.result import Passage
+from greplore.text.lines import split_lines
+from greplore.tools import Call, Tool, ToolReply, tool
 from greplore.tools.reply import DEFAULT_MAX_BYTES
 
 OURS = "greplore"
@@ -31,6 +33,8 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class OurHarness:
+    """greplore's agent with no hooks, and with the parts that its name does not switch off."""
+
     name: str
     has_events: bool
     is_adaptive: bool
@@ -67,19 +71,39 @@ class OurHarness:
 def _search_tool(task: Task, in_events: bool) -> Tool:
     search_tool = task.search_tool
 
-    def grep(pattern: str, limit: int = DEFAULT_RESULTS) -> str:
+    def reply(call: Call, query: str, limit: int) -> ToolReply:
+        seen = {passage.text for passage in call.seen}
+        text, new = search_tool.search_new(query, limit, in_events, seen)
+        return ToolReply(text, passages=tuple(map(_passage, new)))
+
+    def grep(call: Call, pattern: str, limit: int = DEFAULT_RESULTS) -> ToolReply:
         # The opening search is of the question itself, which no model has made a regex of.
-        regex = regex_of(pattern) if pattern == task.question else pattern
-        return search_tool.search(regex, limit, in_events=in_events)
+        return reply(call, regex_of(pattern) if pattern == task.question else pattern, limit)
 
-    def search(query: str, limit: int = DEFAULT_RESULTS) -> str:
-        return search_tool.search(query, limit, in_events=in_events)
+    def search(call: Call, query: str, limit: int = DEFAULT_RESULTS) -> ToolReply:
+        return reply(call, query, limit)
 
-    function: Callable[..., str] = grep if search_tool.is_regex else search
+    function: Callable[..., ToolReply] = grep if search_tool.is_regex else search
     what = "events, each with the day on which it happened" if in_events else "conversation turns"
     return tool(
         function,
         name=f"{function.__name__}_{'events' if in_events else 'turns'}",
         description=f"Find up to `limit` {what}. Give {search_tool.query_form}.",
         read_only=True,
+    )
+
+
+def _passage(hit: Hit) -> Passage:
+    """The agent keeps track of which passages are still in the model's window."""
+    return Passage(
+        path=hit.source,
+        start_line=1,
+        end_line=len(split_lines(hit.text)),
+        page=None,
+        section=None,
+        text=hit.text,
+        score=0.0,
+        origin="source",
+        offset=0,
+        match=(0, len(hit.text)),
     )

@@ -23,7 +23,7 @@ PAGE = "report.html"
 _SETTINGS, _RESULTS, _CALLS = "settings.json", "results.jsonl", "calls.jsonl"
 RUN_FILES = (_SETTINGS, _RESULTS, _CALLS, PAGE)
 Place = str | os.PathLike[str]
-_PACKAGES = ("numpy", "stringzilla", "google-re2", "onnxruntime", "openai", "anthropic")
+_PACKAGES = ("numpy", "stringzilla", "google-re2", "onnxruntime", "pydantic-ai-slim")
 
 
 class Log:

@@ -9,8 +9,7 @@ from greplore.backend import View
 from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.evals.journal import RUN_FILES, Place, is_run
-
-_CITATION = re.compile(r"\[?(.+?):\d+(?:-\d+)?\]?")
+from greplore.verify import find_citations
 
 
 def paths_named(view: View, name: str) -> list[str]:
@@ -29,8 +28,8 @@ def paths_named(view: View, name: str) -> list[str]:
     parts = re.split(r"[;|\n]", re.sub(r"(\.\w+(:[\d-]+\]?)?)\s*,", r"\1;", name))
     if len(several := [part.strip() for part in parts if part.strip()]) > 1:
         return [found for each in several for found in paths_named(view, each)]
-    if cited := _CITATION.fullmatch(name):
-        return paths_named(view, cited[1])
+    if cited := find_citations(name) or find_citations(f"[{name}]"):
+        return paths_named(view, cited[0].path)
     longer = [p for p, ending in endings.items() if wanted.endswith(ending)]
     return [max(longer, key=len) if longer else view.document(path).path]
 

@@ -1,5 +1,7 @@
 """The one search that an agent under test has, whatever its harness."""
 
+from collections.abc import Collection
+
 from greplore.errors import GreploreError, InputError
 from greplore.evals.history import History
 from greplore.evals.retrievers import Hit, Retriever, within_budget
@@ -10,6 +12,8 @@ _DAY = "%Y-%m-%d (%a) %H:%M"
 
 
 class SearchTool:
+    """Searches one question's history with one retriever, and keeps a list of the searches."""
+
     def __init__(
         self, history: History, retriever: Retriever, budget: int, *, events: bool
     ) -> None:
@@ -36,6 +40,12 @@ class SearchTool:
         return "a question or keywords; the best results are first"
 
     def search(self, query: str, limit: int = DEFAULT_RESULTS, *, in_events: bool = False) -> str:
+        return self.search_new(query, limit, in_events, ())[0]
+
+    def search_new(
+        self, query: str, limit: int, in_events: bool, seen: Collection[str]
+    ) -> tuple[str, list[Hit]]:
+        """The reply, and the results that it shows in full. Those `seen` are only named."""
         if not query.strip():
             raise InputError("The query is empty.")
         check_range("limit", limit, 1, MAX_LIMIT)
@@ -56,10 +66,14 @@ class SearchTool:
         blocks = [
             Hit(s.source, f"[{s.source}, {s.at:{_DAY}}, {s.role}]\n{s.text}\n") for s in found
         ]
+        # A repeat still takes its share of the budget, so every harness gets the same results.
         shown = within_budget(blocks, self.budget) or blocks[:1]
         place = "events" if in_events else "turns"
         self.searches.append(f"{place}, limit {limit}: {query} ({len(shown)} shown)")
-        lines = [hit.text for hit in shown] or ["Nothing was found."]
+        new = [hit for hit in shown if hit.text not in seen]
+        lines = [hit.text for hit in new] if shown else ["Nothing was found."]
+        if repeats := [hit.text.partition("\n")[0] for hit in shown if hit.text in seen]:
+            lines.append(f"Also found, and shown before: {' '.join(dict.fromkeys(repeats))}")
         if len(shown) < len(found):
             lines.append(f"{len(found) - len(shown)} more did not fit. Narrow the query.")
-        return "\n".join(lines)
+        return "\n".join(lines), new

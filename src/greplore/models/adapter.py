@@ -1,10 +1,11 @@
-"""What the three protocols share: the window is held, and only a finished reply gets out."""
+"""What every protocol shares: the window is held, and only a finished reply gets out."""
 
 import json
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from threading import Event
 from typing import Any
 
@@ -15,61 +16,50 @@ from greplore.models.chat import (
     IncompleteReplyError,
     Message,
     PromptTooLongError,
+    RefusedError,
     Reply,
     ToolCall,
     ToolSpec,
     Usage,
     without_thinking,
 )
-from greplore.models.tokens import estimate_prompt, estimate_tokens, was_cut
+from greplore.models.tokens import SHORTEST_REPLY, estimate_prompt, estimate_tokens, was_cut
 from greplore.models.transport import Endpoint
-
-# Room for a long answer after a model's hidden reasoning, which counts too.
-DEFAULT_MAX_TOKENS = 8_192
-# With less room than this, a reply could only be cut.
-SHORTEST_REPLY = 64
-# Any other reason, known or not, means that the reply may be incomplete.
-FINISHED = {"stop", "end_turn", "stop_sequence", "tool_calls", "tool_use", "eos", "eos_token"}
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ChatRequest:
+    """One call to a model, once it is known to fit the window."""
+
     messages: Sequence[Message]
     tools: Sequence[ToolSpec]
     max_tokens: int
     on_text: Callable[[str], None] | None
 
+    def digest(self, end: int | None = None) -> str:
+        """A hash of the tools and of the messages before `end`, to notice when one is edited."""
+        return sha256(ascii([*self.tools, *self.messages[:end]]).encode()).hexdigest()
 
-@dataclass(slots=True)
-class Draft:
-    """A reply as it arrives. Each call is a dict of `id`, `name` and `arguments`."""
 
-    on_text: Callable[[str], None] | None
-    pieces: list[str] = field(default_factory=list)
-    calls: list[dict[str, str]] = field(default_factory=list)
-    reason: str | None = None
+@dataclass(frozen=True, slots=True)
+class RawReply:
+    """A reply before it is checked. `ending` is "stop", "refusal" or the server's own word."""
+
+    text: str
+    calls: Sequence[ToolCall] = ()
+    ending: str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
     provider_data: Any = None
-
-    def add_text(self, text: str | None) -> None:
-        if text:
-            self.pieces.append(text)
-            if self.on_text:
-                self.on_text(text)
-
-    def add_call(self, call_id: Any, name: Any, arguments: Any) -> dict[str, str]:
-        call = {"id": str(call_id or ""), "name": str(name or ""), "arguments": as_json(arguments)}
-        self.calls.append(call)
-        return call
 
 
 class Adapter(ABC):
     """A Model behind one HTTP protocol."""
 
-    def __init__(self, model: str, endpoint: Endpoint, context_window: int) -> None:
+    def __init__(self, endpoint: Endpoint, context_window: int, max_reply_tokens: int) -> None:
         self.name = endpoint.name
-        self._model = model
+        self.max_reply_tokens = max_reply_tokens
+        self._model = endpoint.name.partition(":")[2]
         self._endpoint = endpoint
         self._context_window = context_window
 
@@ -100,77 +90,61 @@ class Adapter(ABC):
                 f"of {self.context_window:,}. If it can take more, raise --context-window."
             )
         sendable = [replace(message, content=_encodable(message.content)) for message in messages]
-        request = Request(sendable, tools, min(max_tokens or DEFAULT_MAX_TOKENS, room), on_text)
-        draft = self._endpoint.call(lambda client: self._send(client, request), deadline, cancel)
-        return self._finish(draft, messages, size)
+        cap = min(max_tokens or self.max_reply_tokens, room)
+        request = ChatRequest(sendable, tools, cap, on_text)
+        raw = self._endpoint.call(lambda client: self._send(client, request), deadline, cancel)
+        return self._checked(raw, request, size)
 
     @abstractmethod
-    async def _send(self, client: httpx2.AsyncClient, request: Request) -> Draft: ...
+    async def _send(self, client: httpx2.AsyncClient, request: ChatRequest) -> RawReply: ...
 
-    def _finish(self, draft: Draft, messages: Sequence[Message], size: int) -> Reply:
-        written = _encodable("".join(draft.pieces))
+    def _checked(self, raw: RawReply, request: ChatRequest, size: int) -> Reply:
         calls: dict[str, ToolCall] = {}
-        for call in draft.calls:
-            call_id = call["id"]
-            if not call_id or call_id in calls:
-                call_id = f"call_{uuid.uuid4().hex[:12]}"
-            calls[call_id] = ToolCall(call_id, call["name"], _encodable(call["arguments"]))
-        arguments = "".join(call.arguments for call in calls.values())
+        for call in raw.calls:
+            is_unique = call.id and call.id not in calls
+            call_id = call.id if is_unique else f"call_{uuid.uuid4().hex[:12]}"
+            calls[call_id] = ToolCall(call_id, call.name, _encodable(call.arguments))
+        written = raw.text + "".join(call.arguments for call in raw.calls)
         usage = Usage(
-            draft.input_tokens or size,
-            draft.output_tokens or estimate_tokens(written + arguments),
-            estimated=not (draft.input_tokens and draft.output_tokens),
+            raw.input_tokens or size,
+            raw.output_tokens or estimate_tokens(written),
+            estimated=not (raw.input_tokens and raw.output_tokens),
         )
-        if draft.input_tokens and was_cut(messages, draft.input_tokens):
+        text = without_thinking(_encodable(raw.text))
+        if raw.ending == "refusal":
+            message = f"{self.name} refused the request. Reword it, or name a --fallback."
+            raise RefusedError(f"{message} {text[:300]}".strip(), usage=usage)
+        if raw.input_tokens and was_cut(request.messages, raw.input_tokens):
             raise PromptTooLongError(
-                f"{self.name} read {draft.input_tokens:,} tokens of about {size:,}, so its server "
+                f"{self.name} read {raw.input_tokens:,} tokens of about {size:,}, so its server "
                 "cut the prompt. Give the server a larger window, or lower --context-window.",
                 usage=usage,
             )
-        if draft.reason not in FINISHED:
+        # Any other ending, known or not, means that the reply may be incomplete.
+        if raw.ending != "stop":
+            fills_window = size + request.max_tokens >= self.context_window
             raise IncompleteReplyError(
-                f'The reply of {self.name} was cut off (reason: "{draft.reason or "none given"}"). '
-                "Raise --context-window, or name a --fallback.",
+                f'The reply of {self.name} was cut off (reason: "{raw.ending or "none given"}"). '
+                f"Raise {'--context-window' if fills_window else '--max-reply-tokens'}, "
+                "or name a --fallback.",
                 usage=usage,
             )
-        text = without_thinking(written)
         if not text and not calls:
             message = f"The reply of {self.name} was empty. Try again, or name a --fallback."
             raise IncompleteReplyError(message, usage=usage)
-        data = {self.name: draft.provider_data} if draft.provider_data else {}
+        data = {self.name: raw.provider_data} if raw.provider_data else {}
         return Reply(text, tuple(calls.values()), usage, self.name, data)
-
-
-def as_json(arguments: Any) -> str:
-    """Some servers send a call's arguments as JSON text, and some as the object itself."""
-    if arguments is None or isinstance(arguments, str):
-        return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False)
 
 
 def arguments_to_echo(call: ToolCall) -> dict[str, Any]:
     """Servers refuse a history with broken arguments, even ones that their model wrote."""
     try:
         arguments = call.parse()
-        as_json(arguments).encode()  # an escape can spell half a character, which cannot be sent
+        # An escape can spell half a character, which cannot be sent.
+        json.dumps(arguments, ensure_ascii=False).encode()
         return arguments
     except (InputError, UnicodeEncodeError):
         return {}
-
-
-def function_tools(tools: Sequence[ToolSpec]) -> list[dict[str, Any]]:
-    """Tools in the form that OpenAI and Ollama share."""
-    return [
-        {
-            "type": "function",
-            "function": {
-                "name": tool.name,
-                "description": tool.description,
-                "parameters": dict(tool.parameters),
-            },
-        }
-        for tool in tools
-    ]
 
 
 def _encodable(text: str) -> str:

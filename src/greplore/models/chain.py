@@ -4,10 +4,9 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from importlib import import_module
 from threading import Event
 
-from greplore.errors import InputError, did_you_mean
+from greplore.errors import InputError, did_you_mean, require
 from greplore.models.chat import (
     IncompleteReplyError,
     Message,
@@ -18,6 +17,7 @@ from greplore.models.chat import (
     ToolSpec,
     Usage,
 )
+from greplore.models.tokens import DEFAULT_MAX_TOKENS, SHORTEST_REPLY
 
 # A model on a laptop's CPU can take minutes to read a full window.
 DEFAULT_TIMEOUT = 600.0
@@ -25,11 +25,12 @@ DEFAULT_RETRIES = 2
 MOST_RETRIES = 10
 # Less leaves no room for instructions, text and a reply.
 SMALLEST_CONTEXT_WINDOW = 512
-ADAPTERS = {"ollama": "OllamaModel", "openai": "OpenAIModel", "anthropic": "AnthropicModel"}
+PREFIXES = ("ollama", "openai", "openai-responses", "anthropic", "gemini", "openrouter")
 NO_MODEL = (
     "No model is set. For one on this machine, install Ollama (https://ollama.com), run "
     "`ollama pull qwen3:8b` and pass --model ollama:qwen3:8b. For a hosted one, set its API key "
-    "and pass --model openai:NAME or anthropic:NAME. $GREPLORE_MODEL sets the default."
+    "and pass --model openai:NAME, anthropic:NAME, gemini:NAME or openrouter:NAME. "
+    "$GREPLORE_MODEL sets the default."
 )
 
 
@@ -98,8 +99,16 @@ def load_model(
     context_window: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     retries: int = DEFAULT_RETRIES,
+    max_reply_tokens: int = DEFAULT_MAX_TOKENS,
 ) -> Model:
-    """The model that `spec` or $GREPLORE_MODEL names. A Model object is used as it is."""
+    """The model that `spec` or $GREPLORE_MODEL names. A Model object is used as it is.
+
+    `fallback` is asked after an error. `context_window` is how many tokens a prompt and its
+    reply may take, and `max_reply_tokens` the reply alone, with its reasoning. `timeout` is the
+    seconds for one try, and `retries` the number of further tries.
+    """
+    if max_reply_tokens < SHORTEST_REPLY:
+        raise InputError(f"A reply must be allowed {SHORTEST_REPLY} tokens or more.")
     if context_window is not None and context_window < SMALLEST_CONTEXT_WINDOW:
         raise InputError(f"The context window must be {SMALLEST_CONTEXT_WINDOW} tokens or more.")
     if not 0 < timeout < math.inf:
@@ -112,7 +121,8 @@ def load_model(
             raise InputError(NO_MODEL)
     if isinstance(fallback, str) or not isinstance(fallback, Sequence):
         fallback = [fallback] if fallback else []
-    models = [_load(one, context_window, timeout, retries) for one in (spec, *fallback)]
+    limits = context_window, max_reply_tokens, timeout, retries
+    models = [_load(one, *limits) for one in (spec, *fallback)]
     return models[0] if len(models) == 1 else Chain(models)
 
 
@@ -121,25 +131,33 @@ def members(model: Model) -> tuple[Model, ...]:
     return model.models if isinstance(model, Chain) else (model,)
 
 
+def reply_cap(model: Model) -> int:
+    """The most tokens that a reply takes when the caller sets no limit."""
+    return max(getattr(one, "max_reply_tokens", DEFAULT_MAX_TOKENS) for one in members(model))
+
+
 def notices(model: Model) -> list[str]:
     """What a user must hear before any text is sent, such as that a model is in the cloud."""
     return [notice for one in members(model) if (notice := getattr(one, "notice", None))]
 
 
-def _load(spec: str | Model, context_window: int | None, timeout: float, retries: int) -> Model:
+def _load(spec: str | Model, window: int | None, cap: int, timeout: float, retries: int) -> Model:
     if not isinstance(spec, str):
         # Asking the type first leaves a lazy property unread.
         needed = ("name", "context_window", "chat")
         if not all(hasattr(type(spec), name) or hasattr(spec, name) for name in needed):
             raise InputError("A model is a name, or an object with name, context_window and chat.")
         return spec
-    provider, _, name = spec.strip().partition(":")
-    if provider not in ADAPTERS or not name.strip():
-        hint = did_you_mean(f"{provider}:{name}", (f"{p}:{name}" for p in ADAPTERS)) if name else ""
-        raise InputError(
-            f'"{spec}" does not name a model. Write ollama:NAME, openai:NAME or anthropic:NAME.'
-            + hint
-        )
-    adapter = getattr(import_module(f"greplore.models.{provider}"), ADAPTERS[provider])
-    model: Model = adapter(name.strip(), context_window, timeout, retries)
+    provider, _, name = map(str.strip, spec.partition(":"))
+    if provider not in PREFIXES or not name:
+        hint = did_you_mean(f"{provider}:{name}", (f"{p}:{name}" for p in PREFIXES)) if name else ""
+        forms = ", ".join(f"{prefix}:NAME" for prefix in PREFIXES)
+        raise InputError(f'"{spec}" does not name a model. Write one of {forms}.{hint}')
+    # Imported late: a program that only uses the types should not load an HTTP client.
+    from greplore.models import ollama, providers
+
+    if provider == "ollama":
+        return ollama.OllamaModel(ollama.ollama_endpoint(name, timeout, retries), window, cap)
+    endpoint = providers.hosted_endpoint(provider, name, timeout, retries)
+    model: Model = require("greplore.models.hosted", "models").HostedModel(endpoint, window, cap)
     return model

@@ -45,7 +45,7 @@ class Message:
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
-    # Signed reasoning that a provider wants back with its tool calls, by the model's name.
+    # The turn as its provider sent it, with the reasoning that it wants back, by the model's name.
     provider_data: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
 
@@ -138,6 +138,10 @@ class PromptTooLongError(ModelError):
 
 class IncompleteReplyError(ModelError):
     """The reply was empty, cut off or refused."""
+
+
+class RefusedError(IncompleteReplyError):
+    """The model, or its provider's filter, declined to answer."""
 
 
 class StoppedError(ModelError):

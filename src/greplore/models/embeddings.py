@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from greplore.errors import InputError
 from greplore.models.chat import ModelError
 from greplore.models.ollama import ollama_endpoint
-from greplore.models.onnx import OnnxModel
-from greplore.models.openai import openai_endpoint
-from greplore.models.transport import Endpoint, api_key, post
+from greplore.models.onnx import POOLINGS, OnnxModel
+from greplore.models.providers import hosted_endpoint
+from greplore.models.transport import Endpoint
 
 # 90 MB, Apache-2.0 and quick on a CPU. It knows English only.
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -55,11 +55,11 @@ def load_embedder(spec: str | Embedder | None = None) -> Embedder:
         return _Checked(spec)
     provider, _, model = spec.partition(":")
     if provider == "openai" and model:
-        endpoint = openai_endpoint(model, TIMEOUT_SECONDS, retries=2)
-        return _Checked(_Served(model, endpoint, "/embeddings", api_key("OPENAI_API_KEY")))
+        endpoint = hosted_endpoint(provider, model, TIMEOUT_SECONDS, retries=2)
+        return _Checked(_Served(model, endpoint, "/embeddings"))
     if provider == "ollama" and model:
         endpoint = ollama_endpoint(model, TIMEOUT_SECONDS, retries=2)
-        return _Checked(_Served(model, endpoint, "/v1/embeddings", api_key("OLLAMA_API_KEY")))
+        return _Checked(_Served(model, endpoint, "/v1/embeddings"))
     return _Checked(_Local(spec))
 
 
@@ -103,20 +103,16 @@ class _Local:
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows: dict[int, Vectors] = {}
         for positions, output, mask in self._model.run(texts):
-            if output.ndim == 3 and self._model.pools_first_token:
-                output = output[:, 0]
-            elif output.ndim == 3:
-                # The sum points the same way as the mean, and is normalised later.
-                output = np.einsum("btd,bt->bd", output, mask.astype(np.float32))
+            if output.ndim == 3:
+                output = POOLINGS[self._model.pooling](output, mask)
             rows.update(zip(positions, output, strict=True))
         return np.stack([rows[position] for position in range(len(texts))])
 
 
 class _Served:
-    def __init__(self, model: str, endpoint: Endpoint, route: str, key: str | None) -> None:
+    def __init__(self, model: str, endpoint: Endpoint, route: str) -> None:
         self.name = endpoint.name
-        self._model, self._endpoint, self._key = model, endpoint, key
-        self._url = endpoint.url + route
+        self._model, self._endpoint, self._route = model, endpoint, route
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows = []
@@ -129,7 +125,7 @@ class _Served:
         # OpenAI refuses an empty text.
         inputs = [text[:CHARACTERS_PER_TEXT] or " " for text in texts]
         body = {"model": self._model, "input": inputs, "encoding_format": "float"}
-        [reply] = [event async for event in post(client, self._url, body, self._key)]
+        [reply] = [event async for event in self._endpoint.post(client, self._route, body)]
         rows = {row.get("index", at): row["embedding"] for at, row in enumerate(reply["data"])}
         if sorted(rows) != list(range(len(texts))):
             raise ModelError(f"{self.name} gave {len(rows)} vectors for {len(texts)} texts.")

@@ -1,5 +1,6 @@
 """Ollama's native route, the only one on which it refuses a long prompt instead of cutting it."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +8,9 @@ from typing import Any
 
 import httpx2
 
-from greplore.models.adapter import Adapter, Draft, Request, arguments_to_echo, function_tools
-from greplore.models.chat import Message, ModelError
-from greplore.models.transport import Endpoint, api_key, post
+from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo
+from greplore.models.chat import Message, ModelError, ToolCall, ToolSpec
+from greplore.models.transport import Endpoint, api_key
 
 # Memory grows with the window, and this much fits beside an 8B model on a laptop.
 DEFAULT_CONTEXT_WINDOW = 16_384
@@ -22,6 +23,7 @@ def ollama_endpoint(model: str, timeout: float, retries: int) -> Endpoint:
     return Endpoint(
         f"ollama:{model}",
         _address(),
+        api_key("OLLAMA_API_KEY"),
         timeout,
         retries,
         if_unreachable="Start it with `ollama serve`, or set OLLAMA_HOST.",
@@ -30,10 +32,10 @@ def ollama_endpoint(model: str, timeout: float, retries: int) -> Endpoint:
 
 
 class OllamaModel(Adapter):
-    def __init__(self, model: str, context_window: int | None, timeout: float, retries: int):
-        endpoint = ollama_endpoint(model, timeout, retries)
-        super().__init__(model, endpoint, context_window or DEFAULT_CONTEXT_WINDOW)
-        self._key = api_key("OLLAMA_API_KEY")
+    """A model at an Ollama server."""
+
+    def __init__(self, endpoint: Endpoint, context_window: int | None, reply_cap: int) -> None:
+        super().__init__(endpoint, context_window or DEFAULT_CONTEXT_WINDOW, reply_cap)
         self._description: dict[str, Any] | None = None
 
     @property
@@ -55,8 +57,8 @@ class OllamaModel(Adapter):
 
     def _describe(self) -> dict[str, Any]:
         async def show(client: httpx2.AsyncClient) -> list[dict[str, Any]]:
-            url = f"{self._endpoint.url}/api/show"
-            return [event async for event in post(client, url, {"model": self._model}, self._key)]
+            events = self._endpoint.post(client, "/api/show", {"model": self._model})
+            return [event async for event in events]
 
         if self._description is None:
             seconds = min(SHOW_SECONDS, self._endpoint.timeout)
@@ -66,36 +68,49 @@ class OllamaModel(Adapter):
                 self._description = {}  # the first chat says what is wrong
         return self._description
 
-    async def _send(self, client: httpx2.AsyncClient, request: Request) -> Draft:
+    async def _send(self, client: httpx2.AsyncClient, request: ChatRequest) -> RawReply:
         body = {
             "model": self._model,
-            "messages": _messages(request.messages),
+            "messages": _messages(request.messages, self.name),
             "stream": request.on_text is not None,
             "truncate": False,
             "shift": False,
             "options": {"num_ctx": self.context_window, "num_predict": request.max_tokens},
         }
         if request.tools:
-            body["tools"] = function_tools(request.tools)
-        draft = Draft(request.on_text)
-        async for event in post(client, f"{self._endpoint.url}/api/chat", body, self._key):
-            message = event.get("message") or {}
-            draft.add_text(message.get("content"))
-            for call in message.get("tool_calls") or ():
-                function = call.get("function") or {}
-                draft.add_call(call.get("id"), function.get("name"), function.get("arguments"))
-            if event.get("done", not request.on_text):
-                draft.reason = event.get("done_reason") or "stop"
-                draft.input_tokens = int(event.get("prompt_eval_count") or 0)
-                draft.output_tokens = int(event.get("eval_count") or 0)
-        return draft
+            body["tools"] = [{"type": "function", "function": _function(t)} for t in request.tools]
+        text, thinking, last = "", "", {}
+        calls: list[ToolCall] = []
+        async for last in self._endpoint.post(client, "/api/chat", body):
+            message = last.get("message") or {}
+            text += (piece := message.get("content") or "")
+            thinking += message.get("thinking") or ""
+            calls += map(_call, message.get("tool_calls") or ())
+            if piece and request.on_text:
+                request.on_text(piece)
+        is_done = last.get("done", not request.on_text)
+        ending = (last.get("done_reason") or "stop") if is_done else None
+        counts = [int(last.get(name) or 0) for name in ("prompt_eval_count", "eval_count")]
+        return RawReply(text, calls, ending, counts[0], counts[1], thinking)
 
 
-def _messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
+def _function(tool: ToolSpec) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+
+
+def _call(call: dict[str, Any]) -> ToolCall:
+    name, arguments = call["function"].get("name") or "", call["function"].get("arguments") or {}
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return ToolCall(call.get("id") or "", name, text)
+
+
+def _messages(messages: Sequence[Message], model: str) -> list[dict[str, Any]]:
     names: dict[str | None, str] = {}
     turns = []
     for message in messages:
         turn: dict[str, Any] = {"role": message.role, "content": message.content}
+        if thinking := message.provider_data.get(model):
+            turn["thinking"] = thinking
         if message.tool_calls:
             names |= {call.id: call.name for call in message.tool_calls}
             turn["tool_calls"] = [

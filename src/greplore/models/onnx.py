@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -20,6 +20,13 @@ WEIGHTS = ("onnx/model.onnx", "model.onnx")
 TOKENS_PER_BATCH = 1_024
 # Text past this many characters for each token is cut anyway, so it is not tokenized.
 CHARACTERS_PER_TOKEN = 16
+# From each token's vector and the attention mask to the text's vector. Its length is set later.
+POOLINGS: dict[str, Callable[[Any, Any], Any]] = {
+    "mean": lambda tokens, mask: np.einsum("btd,bt->bd", tokens, mask.astype(np.float32)),
+    "cls": lambda tokens, mask: tokens[:, 0],
+    "max": lambda tokens, mask: np.where(mask[..., None], tokens, -np.inf).max(axis=1),
+    "lasttoken": lambda tokens, mask: tokens[np.arange(len(mask)), mask.sum(axis=1) - 1],
+}
 
 
 class OnnxModel:
@@ -35,7 +42,7 @@ class OnnxModel:
         self._tokenizers = require("tokenizers", "semantic")
         self._loading = Lock()
         self._session: Any = None
-        self.pools_first_token = False
+        self.pooling = "mean"
 
     def weights(self) -> Path:
         return self._need(*WEIGHTS)
@@ -89,8 +96,7 @@ class OnnxModel:
             options.log_severity_level = 4
             try:
                 if pooling.is_file():
-                    settings = json.loads(pooling.read_bytes())
-                    self.pools_first_token = bool(settings.get("pooling_mode_cls_token"))
+                    self.pooling = _pooling(json.loads(pooling.read_bytes()))
                 self._tokenizer = self._tokenizers.Tokenizer.from_file(vocabulary).compile()
                 self._session = self._runtime.InferenceSession(
                     str(weights), options, providers=["CPUExecutionProvider"]
@@ -124,3 +130,14 @@ class OnnxModel:
             redact(f"Cannot download {names[0]} of {self.source}: {problems[0]} ")
             + "Check the name and the network, or name a folder that holds the model."
         )
+
+
+def _pooling(settings: dict[str, Any]) -> str:
+    """sentence-transformers names the mode, and before version 5.4 set one flag for each."""
+    flags = [name for name, on in settings.items() if on and name.startswith("pooling_mode_")]
+    named = settings.get("pooling_mode") or [flag.removeprefix("pooling_mode_") for flag in flags]
+    mode = named if isinstance(named, str) else "+".join(named)
+    mode = re.sub(r"_tokens?$", "", mode).replace("mean_sqrt_len", "mean")
+    if mode not in POOLINGS:
+        raise ValueError(f'its pooling is "{mode}". Use a model with {" or ".join(POOLINGS)}.')
+    return mode

@@ -7,6 +7,10 @@ from collections.abc import Iterator, Sequence
 
 from greplore.models.chat import Message, ToolSpec
 
+# Room for a long answer after a model's hidden reasoning, which counts too.
+DEFAULT_MAX_TOKENS = 8_192
+# With less room than this, a reply could only be cut.
+SHORTEST_REPLY = 64
 # English runs at about 4 characters a token. Erring high keeps a prompt inside its window.
 TOKENS_PER_ASCII = 1 / 3.5
 # For each UTF-8 byte after the first: 1.3 for a Chinese character, 0.65 for a Cyrillic one.

@@ -1,7 +1,7 @@
 """HTTP for every adapter: time-outs, bounded retries, cancellation and errors without keys.
 
-Requests run as asyncio tasks behind a blocking call, because cancelling a task closes its
-connection at once, and that is what makes a server stop generating.
+Requests run as tasks on one background event loop, behind a blocking call. Cancelling a task
+closes its connection at once, which makes a server stop generating. Other connections are reused.
 """
 
 import asyncio
@@ -12,9 +12,11 @@ import random
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from threading import Event
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from threading import Event, Lock, Thread
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -37,14 +39,19 @@ FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60.0
 # How soon a call notices `cancel`.
 POLL_SECONDS = 0.05
-KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY")
+KEY_VARIABLES = {
+    "ollama": ("OLLAMA_API_KEY",),
+    "openai": ("OPENAI_API_KEY",),
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "openrouter": ("OPENROUTER_API_KEY",),
+}
 
-_TOO_LONG = re.compile(r"context.(length|window|size)|prompt is too long|input length", re.I)
+_TOO_LONG = re.compile(
+    r"context.(length|window|size)|prompt is too long|input (length|token)", re.I
+)
 _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/\s]*@|(?<=\?)[^\s\"']*key=[^\s\"']*", re.I)
-
-
-class ServerError(Exception):
-    """A failure that the server reported in the middle of a reply, or a reply that broke off."""
+_starting = Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +60,7 @@ class Endpoint:
 
     name: str
     url: str
+    key: str | None = field(repr=False)
     timeout: float
     retries: int
     if_unreachable: str
@@ -87,42 +95,51 @@ class Endpoint:
     ) -> T:
         """Run the request until it works, fails for good or is stopped."""
 
-        def run() -> T:
-            return asyncio.run(self._watch(request, deadline, cancel))
-
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:
-            # A notebook already runs a loop in this thread.
-            with ThreadPoolExecutor(1) as pool:
-                return pool.submit(run).result()
-        return run()
-
-    async def _watch(
-        self,
-        request: Callable[[httpx2.AsyncClient], Awaitable[T]],
-        deadline: float | None,
-        cancel: Event | None,
-    ) -> T:
-        # When this coroutine raises, asyncio.run cancels the task and waits for it to close.
-        task = asyncio.ensure_future(self._retry(request))
-        while not task.done():
+        def check() -> None:
             if cancel is not None and cancel.is_set():
                 raise CancelledError(f"The call to {self.name} was cancelled.")
             if deadline is not None and time.monotonic() >= deadline:
                 raise DeadlineError(f"The time limit passed before {self.name} replied.")
-            await asyncio.wait([task], timeout=POLL_SECONDS)
-        return task.result()
+
+        check()
+        with _starting:
+            future = asyncio.run_coroutine_threadsafe(self._retry(request), _loop(os.getpid()))
+        try:
+            while wait([future], POLL_SECONDS).not_done:
+                check()
+            return future.result()
+        finally:
+            future.cancel()
+
+    async def post(
+        self, client: httpx2.AsyncClient, route: str, body: Any
+    ) -> AsyncIterator[dict[str, Any]]:
+        """Send JSON, and yield the reply's object, or each object of a stream of JSON Lines."""
+        headers = {"Content-Type": "application/json"}
+        headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        url = self.url + route
+        async with client.stream("POST", url, content=json.dumps(body), headers=headers) as reply:
+            if not reply.is_success:
+                await reply.aread()
+                reply.raise_for_status()
+            pending = b""
+            async for chunk in reply.aiter_bytes():
+                pending += chunk
+                if body.get("stream"):
+                    # The library's line reader also splits at U+2028, which JSON may hold raw.
+                    *lines, pending = pending.split(b"\n")
+                    for line in filter(bytes.strip, lines):
+                        yield _event(line)
+            if pending.strip():
+                yield _event(pending)
 
     async def _retry(self, request: Callable[[httpx2.AsyncClient], Awaitable[T]]) -> T:
         tries = 0
         while True:
             tries += 1
             try:
-                async with asyncio.timeout(self.timeout), self._client() as client:
-                    return await request(client)
+                async with asyncio.timeout(self.timeout):
+                    return await request(http_client(self.is_local))
             except GreploreError:
                 raise
             except Exception as error:
@@ -133,39 +150,34 @@ class Endpoint:
             backoff = min(FIRST_PAUSE_SECONDS * 2 ** (tries - 1), LONGEST_PAUSE_SECONDS)
             await asyncio.sleep(max(pause, backoff * random.uniform(0.75, 1.25)))
 
-    def _client(self) -> httpx2.AsyncClient:
-        # A proxy from the environment would carry a local model's text off the machine.
-        return httpx2.AsyncClient(
-            trust_env=not self.is_local, timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS)
-        )
-
-    def _judge(self, error: Exception) -> tuple[ModelError, float | None]:
+    def _judge(self, error: BaseException) -> tuple[ModelError, float | None]:
         """What to tell the user, and the least pause before a retry, if one could help."""
-        response = getattr(error, "response", None)
-        if isinstance(response, httpx2.Response) and not response.is_success:
-            return self._judge_status(response)
-        # The SDKs wrap the HTTP library's errors in their own.
-        cause = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
+        # The libraries wrap each other's errors. The innermost HTTP error says most.
+        causes = [error]
+        while causes[-1].__cause__ and not isinstance(causes[-1], httpx2.HTTPError):
+            causes.append(causes[-1].__cause__)
+        for cause in causes:
+            response = getattr(cause, "response", None)
+            if isinstance(response, httpx2.Response) and not response.is_success:
+                return self._judge_status(response)
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             text = f"{self.name}: cannot reach {self.url} ({cause}). {self.if_unreachable}"
             return UnavailableError(redact(text)), 0
-        if isinstance(cause, TimeoutError | httpx2.TimeoutException):
+        if any(isinstance(cause, TimeoutError | httpx2.TimeoutException) for cause in causes):
             text = f"{self.name} timed out after {self.timeout:g} s. Raise --timeout."
             return ModelError(text), 0
-        if isinstance(cause, ServerError | httpx2.HTTPError):
-            return ModelError(redact(f"{self.name} failed in mid-reply: {cause}")), 0
-        text = (
-            f"{self.name}: cannot read the reply from {self.url} ({type(error).__name__}: "
-            f"{error}). Check that the server there speaks this protocol."
-        )
-        return ModelError(redact(text)), None
+        if isinstance(cause, httpx2.HTTPError) or hasattr(error, "in_stream"):
+            detail = _message_of(getattr(error, "body", None) or str(error))
+            return ModelError(redact(f"{self.name} failed in mid-reply: {detail}")[:500]), 0
+        text = f"{self.name}: cannot read the reply from {self.url} ({redact(str(error))[:300]})."
+        return ModelError(redact(f"{text} Check that the server speaks this protocol.")), None
 
     def _judge_status(self, response: httpx2.Response) -> tuple[ModelError, float | None]:
-        status = response.status_code
+        status, said = response.status_code, _message_of(response.text) or response.reason_phrase
         # Keys go before the text is cut, or half of one could stay.
-        detail = " ".join(redact(_error_text(response)).split())[:300].rstrip(".")
+        detail = " ".join(redact(said).split())[:500].rstrip(".")
         text = f"{self.name} answered HTTP {status}: {detail}."
-        if status in (401, 403):
+        if status in (401, 403) or (status == 400 and "API key" in detail):
             return UnavailableError(f"{text} Check the API key."), None
         if status == 404 or response.is_redirect:
             return UnavailableError(f"{text} {self.if_unknown}"), None
@@ -178,41 +190,24 @@ class Endpoint:
         return ModelError(f"{text} Try again later, or name a --fallback."), pause
 
 
-async def post(
-    client: httpx2.AsyncClient, url: str, body: Any, key: str | None = None
-) -> AsyncIterator[dict[str, Any]]:
-    """Send JSON, and yield the reply's objects."""
-    headers = {"Content-Type": "application/json"}
-    if key:
-        headers["Authorization"] = f"Bearer {key}"
-    async with client.stream("POST", url, content=json.dumps(body), headers=headers) as response:
-        if not response.is_success:
-            await response.aread()
-            response.raise_for_status()
-        async for event in events(response):
-            yield event
+def http_client(is_local: bool) -> httpx2.AsyncClient:
+    """This process's pool of connections, to local servers or to the others."""
+    return _client(os.getpid(), is_local)
 
 
-async def events(response: httpx2.Response) -> AsyncIterator[dict[str, Any]]:
-    """The objects in a body of plain JSON, JSON Lines or server-sent events, whichever came."""
-    whole = bytearray()
-    async for line in _lines(response):
-        if line.startswith((b":", b"event:", b"id:", b"retry:")):
-            continue
-        line = line.removeprefix(b"data:").strip()
-        if line in (b"", b"[DONE]"):
-            continue
-        if not whole:
-            try:
-                event = json.loads(line)
-            except ValueError:
-                pass  # perhaps the first line of indented JSON
-            else:
-                yield _checked(event)
-                continue
-        whole += line
-    if whole:
-        yield _checked(json.loads(whole))
+# Both are cached by process id, because a forked child has neither the thread nor the sockets.
+@cache
+def _client(_process: int, is_local: bool) -> httpx2.AsyncClient:
+    # A proxy from the environment would carry a local model's text off the machine.
+    timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+    return httpx2.AsyncClient(trust_env=not is_local, timeout=timeout)
+
+
+@cache
+def _loop(_process: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, name="greplore-models", daemon=True).start()
+    return loop
 
 
 def api_key(variable: str) -> str | None:
@@ -225,39 +220,27 @@ def api_key(variable: str) -> str | None:
 
 def redact(text: str) -> str:
     """Servers echo keys in their errors, and addresses may carry passwords."""
-    for variable in KEY_VARIABLES:
+    for variable in sum(KEY_VARIABLES.values(), ()):
         # A shorter value is a stand-in such as "x" or "ollama", which is also a common word.
         if len(key := os.environ.get(variable, "").strip()) >= 8:
             text = text.replace(key, "[key]")
     return _CREDENTIALS_IN_URL.sub("", text)
 
 
-async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
-    # The library's own line reader also splits at U+2028, which JSON strings may hold raw.
-    pending = bytearray()
-    async for chunk in response.aiter_bytes():
-        first, *others = chunk.split(b"\n")
-        pending += first
-        for other in others:
-            yield bytes(pending)
-            pending = bytearray(other)
-    yield bytes(pending)
-
-
-def _checked(event: Any) -> dict[str, Any]:
-    if not isinstance(event, dict):
-        raise TypeError("not a JSON object")
+def _event(line: bytes) -> dict[str, Any]:
+    event: dict[str, Any] = json.loads(line)
     if event.get("error"):
-        raise ServerError(_message_of(event["error"]))
+        raise httpx2.HTTPError(_message_of(event))
     return event
 
 
-def _error_text(response: httpx2.Response) -> str:
-    try:
-        return _message_of(response.json()["error"])
-    except (ValueError, LookupError, TypeError):
-        return response.text or response.reason_phrase
-
-
 def _message_of(error: Any) -> str:
-    return str(error.get("message") or error) if isinstance(error, dict) else str(error)
+    """The provider's own words. A router wraps those of the provider behind it in `metadata`."""
+    if isinstance(error, str):
+        with suppress(ValueError, RecursionError):
+            error = json.loads(error)
+    if not isinstance(error, dict):
+        return str(error)
+    raw = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+    inner = raw or error.get("error") or error.get("message") or error.get("detail")
+    return _message_of(inner) if inner else str(error)

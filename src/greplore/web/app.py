@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypedDict, Unpack
+from typing import Unpack
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.security import HTTPBearer
@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 
 from greplore import __version__
 from greplore.agent import Agent
-from greplore.agent.hooks import Hook
+from greplore.agent.agent import AgentOptions
 from greplore.corpus import Corpus
 from greplore.errors import InputError, did_you_mean
 from greplore.mcp import DEFAULT_HOST, HTTP_PATH
@@ -21,7 +21,7 @@ from greplore.mcp.http import HttpEndpoint
 from greplore.mcp.listen import check_workers, listen
 from greplore.memory import Memory
 from greplore.models import Model, load_model, notices
-from greplore.tools import Tool, Toolbox
+from greplore.tools import Toolbox
 from greplore.web import asking, completions, library, memories, page, searching
 from greplore.web.envelope import Envelope
 from greplore.web.replies import ERROR_RESPONSES, Json, add_error_handlers
@@ -34,22 +34,9 @@ DEFAULT_PORT = 8000
 DEFAULT_MAX_RUNS = 4
 
 
-class AgentOptions(TypedDict, total=False):
+class ServerAgentOptions(AgentOptions, total=False):
     """The arguments of `Agent` that a server can set for every answer. `Agent` describes them."""
 
-    hooks: Iterable[Hook] | None
-    default_hooks: bool
-    tools: Iterable[Tool | Callable[..., Any]] | None
-    default_tools: bool
-    instructions: str
-    adaptive: bool
-    start_with: int
-    delivery: str
-    max_rounds: int
-    max_calls: int
-    max_tokens: int
-    max_seconds: float
-    max_reply_bytes: int | None
     trace: str | os.PathLike[str] | None
 
 
@@ -64,7 +51,7 @@ def create_app(
     token: str | None = None,
     allow_origins: Sequence[str] = (),
     max_runs: int = DEFAULT_MAX_RUNS,
-    **agent_options: Unpack[AgentOptions],
+    **agent_options: Unpack[ServerAgentOptions],
 ) -> ASGIApp:
     """The page, the API and MCP as an ASGI app, to run by itself or to mount under a prefix.
 
@@ -147,7 +134,7 @@ def serve(
     max_runs: int = DEFAULT_MAX_RUNS,
     workers: int = 1,
     announce: Callable[[str], None] = lambda url: None,
-    **agent_options: Unpack[AgentOptions],
+    **agent_options: Unpack[ServerAgentOptions],
 ) -> None:
     """Run `create_app`'s app until interrupted. That function describes the other arguments.
 

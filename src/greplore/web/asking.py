@@ -122,7 +122,7 @@ def _with_marks(corpus: Corpus, answer: dict[str, Any]) -> dict[str, Any]:
         corpus = agent.find_persona(corpus, answer["persona"]).confine(corpus)
     marks = marks_of(corpus, answer["answer"], answer["quotes"])
     # The agent is the judge here: it knows of memories too, which open no file.
-    bad = {tuple(each["span"]) for each in answer["bad_citations"]}
+    bad = {tuple(each["span"]) for each in answer["bad_citations"] if each["kind"] == "missing"}
     citations = [
         each | {"path": None} if each["span"] in bad else each
         for each in marks["citations"]

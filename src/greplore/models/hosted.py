@@ -1,0 +1,221 @@
+"""Hosted models, through pydantic-ai, which keeps up with each provider's rules."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeGuard
+from urllib.parse import urlsplit
+
+import httpx2
+import pydantic_ai as ai
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.models import ModelRequestParameters
+
+from greplore.errors import require
+from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo
+from greplore.models.chat import ToolCall
+from greplore.models.providers import default_window
+from greplore.models.transport import Endpoint, api_key, http_client
+
+_ENDINGS = {"stop": "stop", "tool_call": "stop", "content_filter": "refusal"}
+# Settings that a request can do without, by the name that a server gives in refusing them.
+_OPTIONAL = {"temperature": "temperature", "cache_control": "cache", "max_tokens": "max_tokens"}
+
+
+class HostedModel(Adapter):
+    """A model at OpenAI, Anthropic, Google or OpenRouter, or at a server that imitates one."""
+
+    def __init__(self, endpoint: Endpoint, context_window: int | None, reply_cap: int) -> None:
+        provider, _, model = endpoint.name.partition(":")
+        window = context_window or default_window(provider, model, endpoint.url)
+        super().__init__(endpoint, window, reply_cap)
+        host = urlsplit(endpoint.url).hostname or ""
+        at_openai = provider == "openai" and host.endswith(".openai.com")
+        self.protocol = "openai-responses" if at_openai else provider
+        self._settings: dict[str, Any] = {"cache": True, "timeout": endpoint.timeout}
+        if self.protocol == "openai-responses":
+            self._settings["openai_store"] = False
+        elif self.protocol == "openai" and not host.endswith(".azure.com"):
+            self._settings["temperature"] = 0
+        # Azure's reasoning models refuse the older `max_tokens`, and Ollama ignores the newer name.
+        self._newer_limit = host.endswith(".azure.com")
+        self._refused: set[str] = set()
+        # Claude signs its thinking over all that came before. Other models want theirs back always.
+        self._signs_prefix = provider == "anthropic" or "claude" in model
+        # The SDK is imported here, so that this does not hold up other models' calls.
+        self._connect(http_client(endpoint.is_local))
+
+    def _connect(self, client: httpx2.AsyncClient) -> Any:
+        """The library's model for this protocol. Retries are left to `Endpoint`."""
+
+        def load(module: str) -> tuple[Any, Any]:
+            kinds = ("models", "providers")
+            models, providers = (require(f"pydantic_ai.{k}.{module}", "models") for k in kinds)
+            return models, providers
+
+        name, key = self._model, self._endpoint.key or "none"
+        where = {"base_url": self._endpoint.url, "http_client": client}
+        if self.protocol == "gemini":
+            models, providers = load("google")
+            return models.GoogleModel(name, provider=providers.GoogleProvider(api_key=key, **where))
+        if self.protocol == "anthropic":
+            models, providers = load("anthropic")
+            is_token = self._endpoint.key and not api_key("ANTHROPIC_API_KEY")
+            auth = {"auth_token" if is_token else "api_key": key}
+            sdk = require("anthropic", "models").AsyncAnthropic(**auth, **where, max_retries=0)
+            provider = providers.AnthropicProvider(anthropic_client=sdk)
+            return models.AnthropicModel(name, provider=provider)
+        sdk = require("openai", "models").AsyncOpenAI(api_key=key, **where, max_retries=0)
+        if self.protocol == "openrouter":
+            models, providers = load("openrouter")
+            provider = providers.OpenRouterProvider(openai_client=sdk)
+            return models.OpenRouterModel(name, provider=provider)
+        models, providers = load("openai")
+        provider = providers.OpenAIProvider(openai_client=sdk)
+        if self.protocol == "openai-responses":
+            # A model that is newer than the library reasons too, and needs its reasoning back.
+            reasons = not name.removeprefix("ft:").startswith(("gpt-3", "gpt-4", "chat"))
+            reasons = reasons and "-chat" not in name
+            profile: dict[str, Any] = {"openai_supports_encrypted_reasoning_content": reasons}
+            return models.OpenAIResponsesModel(name, provider=provider, profile=profile)
+
+        class Compatible(models.OpenAIChatModel):  # type: ignore[misc,name-defined]
+            def validate_completion(self, response: Any) -> Any:
+                # Small servers leave out fields that nothing here reads.
+                filled = {"id": response.id or "", "model": name, "object": "chat.completion"}
+                if usage := response.usage:
+                    usage.prompt_tokens = usage.prompt_tokens or 0
+                    usage.completion_tokens = usage.completion_tokens or 0
+                    usage.total_tokens = usage.prompt_tokens + usage.completion_tokens
+                for choice in response.choices or ():
+                    choice.index, choice.message.role = 0, "assistant"
+                return super().validate_completion(response.model_copy(update=filled))
+
+        profile = {
+            "openai_chat_supports_max_completion_tokens": self._newer_limit,
+            "openai_supports_strict_tool_definition": False,
+            # Reasoning in the text goes back as it came. `without_thinking` hides it from callers.
+            "thinking_tags": ("<\0>", "</\0>"),
+        }
+        return Compatible(name, provider=provider, profile=profile)
+
+    async def _send(self, client: httpx2.AsyncClient, request: ChatRequest) -> RawReply:
+        try:
+            response = await self._ask(self._connect(client), request)
+        except ai.ModelHTTPError as error:
+            if error.status_code not in (400, 422) or not self._adapt(str(error.body)):
+                raise
+            return await self._send(client, request)
+        except ai.exceptions.ModelEmptyResponseError:
+            # A server that cannot stream sends plain JSON, which reads as an empty stream.
+            if not request.on_text:
+                return RawReply("", ending="stop")
+            whole = await self._send(client, replace(request, on_text=None))
+            request.on_text(whole.text)
+            return whole
+        except ai.exceptions.ContentFilterError as error:
+            return RawReply(error.message, ending="refusal")
+        details = response.provider_details or {}
+        ending = _ENDINGS.get(response.finish_reason or "") or details.get("finish_reason")
+        if self.protocol == "openai" and "refusal" not in details:
+            # The library takes a stream that broke off for one that ended.
+            said = details.get("finish_reason")
+            ending = "stop" if said in ("eos", "eos_token") else ending
+            ending = None if request.on_text and not said else ending
+        return RawReply(
+            details.get("refusal") or "".join(p.content for p in response.parts if _is_text(p)),
+            [ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls],
+            ending,
+            response.usage.input_tokens,
+            response.usage.output_tokens,
+            [request.digest(), ai.ModelMessagesTypeAdapter.dump_json([response]).decode()],
+        )
+
+    async def _ask(self, model: Any, request: ChatRequest) -> ai.ModelResponse:
+        settings = {**self._settings, "max_tokens": request.max_tokens}
+        tools = [
+            ai.ToolDefinition(
+                name=t.name, description=t.description, parameters_json_schema=dict(t.parameters)
+            )
+            for t in request.tools
+        ]
+        options: dict[str, Any] = {
+            "model_settings": {k: v for k, v in settings.items() if k not in self._refused},
+            "model_request_parameters": ModelRequestParameters(function_tools=tools),
+            "instrument": False,
+        }
+        if not request.on_text:
+            return await model_request(model, self._history(request), **options)
+        async with model_request_stream(model, self._history(request), **options) as stream:
+            async for event in stream:
+                _report_text(event, request.on_text)
+            return stream.get()
+
+    def _adapt(self, complaint: str) -> bool:
+        """Change a setting that the server named in its refusal. False if it named none."""
+        if self.protocol == "openai" and "max_completion_tokens" in complaint:
+            was_older, self._newer_limit = not self._newer_limit, True
+            if was_older:
+                return True
+        named = {setting for name, setting in _OPTIONAL.items() if name in complaint}
+        # Only Chat Completions can do without a limit on the reply.
+        named &= {*self._settings, *(["max_tokens"] if self.protocol == "openai" else [])}
+        is_new, self._refused = bool(named - self._refused), self._refused | named
+        return is_new
+
+    def _history(self, request: ChatRequest) -> list[ai.ModelMessage]:
+        history: list[ai.ModelMessage] = []
+        names: dict[str | None, str] = {}
+        for position, message in enumerate(request.messages):
+            part: Any
+            if message.role == "assistant":
+                names |= {call.id: call.name for call in message.tool_calls}
+                history.append(self._assistant_turn(request, position))
+                continue
+            if message.role == "tool":
+                call_id = message.tool_call_id or ""
+                part = ai.ToolReturnPart(names.get(call_id, ""), message.content, call_id)
+            else:
+                kind = ai.SystemPromptPart if message.role == "system" else ai.UserPromptPart
+                part = kind(message.content)
+            # The results of one round of calls must share a turn.
+            earlier = history.pop().parts if history and history[-1].kind == "request" else []
+            history.append(ai.ModelRequest([*earlier, part]))
+        return history
+
+    def _assistant_turn(self, request: ChatRequest, position: int) -> ai.ModelResponse:
+        """The turn as this model sent it, or in plain form if another one wrote it."""
+        message = request.messages[position]
+        if self.name not in message.provider_data:
+            texts = [ai.TextPart(message.content)] if message.content.strip() else []
+            uses = [ai.ToolCallPart(c.name, arguments_to_echo(c), c.id) for c in message.tool_calls]
+            return ai.ModelResponse([*texts, *uses])
+        prefix, stored = message.provider_data[self.name]
+        [response] = ai.ModelMessagesTypeAdapter.validate_json(stored)
+        assert isinstance(response, ai.ModelResponse)
+        is_edited = prefix != request.digest(position)
+        calls, parts = iter(message.tool_calls), []
+        for part in response.parts:
+            if isinstance(part, ai.ToolCallPart):
+                if (call := next(calls, None)) is None:
+                    continue
+                args: Any = part.args if arguments_to_echo(call) else {}
+                part = replace(part, tool_call_id=call.id, args=args)
+            if not (isinstance(part, ai.ThinkingPart) and is_edited and self._signs_prefix):
+                parts.append(part)
+        return replace(response, parts=parts)
+
+
+def _is_text(part: object) -> TypeGuard[ai.TextPart]:
+    return isinstance(part, ai.TextPart)
+
+
+def _arguments(call: ai.ToolCallPart) -> str:
+    """As the model wrote them, even if they are not valid JSON."""
+    return call.args if isinstance(call.args, str) else call.args_as_json_str()
+
+
+def _report_text(event: object, on_text: Callable[[str], None]) -> None:
+    if isinstance(event, ai.PartStartEvent) and _is_text(event.part) and event.part.content:
+        on_text(event.part.content)
+    elif isinstance(event, ai.PartDeltaEvent) and isinstance(event.delta, ai.TextPartDelta):
+        on_text(event.delta.content_delta)
