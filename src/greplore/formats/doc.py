@@ -10,8 +10,9 @@ from itertools import accumulate, groupby
 from greplore.formats.builder import TextBuilder, paired, raised
 from greplore.formats.context import Context
 from greplore.formats.doc_structures import OUTLINE_LEVEL, Properties, WordFile
-from greplore.formats.extracted import Extracted, Refusal
+from greplore.formats.extracted import EMBEDDED_OBJECTS, Extracted, Refusal
 from greplore.formats.numbering import ListCounter
+from greplore.formats.ole import stored_pictures
 from greplore.formats.symbols import as_drawn, field_symbol, symbol
 
 _DELETED, _HIDDEN, _FONT, _SYMBOL, _POSITION = 0x0800, 0x083C, 0x4A4F, 0x6A09, 0x2A48
@@ -27,7 +28,6 @@ _FIELD_START, _FIELD_RESULT, _FIELD_END, _CELL_END = "\x13", "\x14", "\x15", "\x
 _TOKEN = re.compile(r"[\r\x07\x0c\x13-\x15]|[^\r\x07\x0c\x13-\x15]+")
 # Other control characters mark the places of pictures, notes and optional hyphens.
 _CONTROLS = {**dict.fromkeys(range(32)), 9: "\t", 11: "\n", 14: "\n", 30: "-"}
-_PICTURE_START = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff[\xe0\xe1]..(?:JFIF|Exif)", re.DOTALL)
 
 
 def extract(data: bytes, context: Context) -> Extracted:
@@ -42,9 +42,9 @@ def extract(data: bytes, context: Context) -> Extracted:
     for title in _APPENDED:
         texts = [text for text, _ in stories[title]]
         builder.add_section(title, dict.fromkeys(texts) if title.startswith("Page") else texts)
-    context.add_pictures(builder, _pictures(file))
+    context.add_pictures(builder, stored_pictures(file.other_data, file.main))
     if reader.has_objects:
-        builder.omit("embedded objects: save them as files of their own")
+        builder.omit(EMBEDDED_OBJECTS)
     return builder.finish()
 
 
@@ -68,13 +68,6 @@ def _runs(file: WordFile) -> Iterator[tuple[int, str, int, int, Properties]]:
             )
             yield story, text, place, width, properties
             place, length, done = place + len(data), length - count, done + count
-
-
-def _pictures(file: WordFile) -> Iterator[bytes]:
-    """PNG and JPEG files are stored whole, and a decoder stops at their own end."""
-    for stream in (file.other_data, file.main):
-        starts = [found.start() for found in _PICTURE_START.finditer(stream)]
-        yield from (stream[a:b] for a, b in zip(starts, [*starts[1:], None], strict=False))
 
 
 class _Reader:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from greplore.structure.front_matter import Fields
 
 ENCRYPTED = "encrypted: save a copy without its password"
+EMBEDDED_OBJECTS = "embedded objects: save them as files of their own"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from greplore.formats.package import attribute
-from greplore.formats.symbols import PRIVATE_CODE, as_drawn, field_symbol, symbol
+from greplore.formats.symbols import as_drawn, field_symbol, symbol
 
 _OFF = ("0", "false", "off")
 
@@ -28,9 +28,8 @@ def spell_signs(
             font = _own_font(run) or (style_font(paragraph, run) if style_font else None)
             for index, child in enumerate(run):
                 if child.tag == "t" and child.text:
-                    # In a slide, `sym` names the font of private-use characters alone.
                     private = attribute(run.find("rPr/sym"), "typeface")
-                    child.text = _drawn(child.text, font, private)
+                    child.text = as_drawn(child.text, font, private)
                 elif child.tag == "instrText" and instruction is not None:
                     instruction += child.text or ""
                 elif child.tag == "fldChar":
@@ -62,12 +61,6 @@ def _own_font(run: Element) -> str | None:
         attribute(fonts, "ascii") or attribute(fonts, "hAnsi") or attribute(fonts, "asciiTheme")
     )
     return in_word or attribute(properties.find("latin"), "typeface")
-
-
-def _drawn(text: str, font: str | None, private_font: str | None) -> str:
-    if private_font:
-        text = PRIVATE_CODE.sub(lambda code: as_drawn(code[0], private_font), text)
-    return as_drawn(text, font)
 
 
 def _form_value(start: Element) -> str | None:

@@ -1,12 +1,15 @@
 """The container of named streams that Office used before 2007, and that Outlook still does."""
 
 import io
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from greplore.errors import require
 from greplore.formats.extracted import Refusal
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_PICTURE_START = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff[\xe0\xe1]..(?:JFIF|Exif)", re.DOTALL)
 
 
 def open_container(data: bytes) -> Any:
@@ -20,6 +23,13 @@ def open_container(data: bytes) -> Any:
     for entry in filter(None, container.direntries):
         entry.size = min(entry.size, len(data))
     return container
+
+
+def stored_pictures(*streams: bytes) -> Iterator[bytes]:
+    """The PNG and JPEG files in streams. Each is stored whole, and a decoder stops at its end."""
+    for stream in streams:
+        starts = [found.start() for found in _PICTURE_START.finditer(stream)]
+        yield from (stream[a:b] for a, b in zip(starts, [*starts[1:], None], strict=False))
 
 
 def read_stream(container: Any, *path: str) -> bytes:

@@ -14,7 +14,7 @@ from greplore.formats.extracted import Extracted, Refusal, brief
 from greplore.formats.html import add_paragraphs, declared_codec
 from greplore.formats.mail import add_headers
 from greplore.formats.ole import open_container, read_stream
-from greplore.text.decode import codec_named, decode
+from greplore.text.decode import codec_named, decode, detect_encoding
 from greplore.text.lines import with_lf
 
 _SUBJECT, _MESSAGE_ID, _SENT, _DELIVERED = 0x0037, 0x1035, 0x0039, 0x0E06
@@ -40,6 +40,10 @@ class _Storage:
         # Type 3 is a number of 32 bits, and the rest of its field is undefined.
         self.numbers = {key: n & 0xFFFFFFFF if kind == 3 else n for kind, key, _, n in rows}
         self.codec = codec_named(f"cp{self.numbers.get(_CODE_PAGE)}")
+        if header == _TOP_HEADER and not self.codec:
+            # A name or a subject alone is too short to tell its encoding.
+            texts = b"\n".join(self.data(key, "001E").rstrip(b"\0") for key in (_SUBJECT, _BODY))
+            self.codec = None if texts.isascii() else detect_encoding(texts).codec
 
     def child(self, name: str, header: int = _CHILD_HEADER) -> "_Storage":
         child = _Storage(self._container, self.children[name], (*self._path, name), header)

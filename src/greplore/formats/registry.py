@@ -55,7 +55,7 @@ FORMATS = {
     **dict.fromkeys((".xltx", ".xltm"), _FIRST_FORMATS[".xlsx"]),
     ".doc": Format("doc", ("olefile",)),
     ".xls": Format("xls", ("olefile", "xlrd")),
-    **dict.fromkeys((".ppt", ".pps"), Format("ppt", ("olefile", "office_oxide"))),
+    **dict.fromkeys((".ppt", ".pps"), Format("ppt", ("olefile",))),
     ".msg": Format("outlook", ("olefile", "compressed_rtf")),
     ".rtf": Format("rtf"),
     **dict.fromkeys((".odt", ".ods", ".odp", ".odg", ".ott", ".ots", ".otp"), Format("odf")),

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from greplore.formats.builder import TextBuilder, paired, raised
 from greplore.formats.context import Context
-from greplore.formats.extracted import Extracted, Refusal
+from greplore.formats.extracted import EMBEDDED_OBJECTS, Extracted, Refusal
 from greplore.formats.symbols import as_drawn, field_symbol, is_symbol_font
 from greplore.text.decode import codec_named
 
@@ -135,7 +135,7 @@ def add_document(builder: TextBuilder, data: bytes, context: Context) -> None:
         builder.add_section(title, dict.fromkeys(texts) if title.startswith("Page") else texts)
     context.add_pictures(builder, reader.pictures())
     if reader.has_objects:
-        builder.omit("embedded objects: save them as files of their own")
+        builder.omit(EMBEDDED_OBJECTS)
     if not is_whole:
         builder.omit("damaged: cut short")
 

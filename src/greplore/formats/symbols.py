@@ -38,8 +38,13 @@ def is_symbol_font(font: str | None) -> bool:
     return bool(font) and _table(font) is not None
 
 
-def as_drawn(text: str, font: str | None) -> str:
-    """The characters that a font shows for a text. One that is not known becomes U+FFFD."""
+def as_drawn(text: str, font: str | None, private_font: str | None = None) -> str:
+    """The characters that a font shows for a text. One that is not known becomes U+FFFD.
+
+    A slide names a second font, `private_font`, for the codes in the private use area alone.
+    """
+    if private_font:
+        text = PRIVATE_CODE.sub(lambda code: as_drawn(code[0], private_font), text)
     if (table := _table(font)) is None:
         return PRIVATE_CODE.sub(_UNKNOWN, text)
     codes = (ord(char) - _PRIVATE_BASE * bool(PRIVATE_CODE.match(char)) for char in text)

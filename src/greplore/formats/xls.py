@@ -18,7 +18,7 @@ from greplore.formats.cells import (
     stored_text,
 )
 from greplore.formats.context import Context
-from greplore.formats.extracted import ENCRYPTED, Extracted, Refusal
+from greplore.formats.extracted import EMBEDDED_OBJECTS, ENCRYPTED, Extracted, Refusal
 from greplore.formats.ole import OLE_SIGNATURE, open_container, read_stream
 
 # The records with text that the library passes over ([MS-XLS]).
@@ -32,7 +32,7 @@ def extract(data: bytes, context: Context) -> Extracted:
         container = open_container(data)
         data = read_stream(container, "Workbook") or read_stream(container, "Book")
         if any(entry.name.startswith("MBD") for entry in container.root.kids):
-            builder.omit("embedded objects: save them as files of their own")
+            builder.omit(EMBEDDED_OBJECTS)
     if not data:
         raise Refusal("damaged: not an Excel workbook")
     try:

@@ -51,6 +51,8 @@ _MULTIBYTE = ("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949")
 _SHORT_SAMPLE, _LONG_SAMPLE, _SETTLED = 512, 16384, 0.35
 # With fewer bytes outside ASCII than this, or less confidence, chardet's answer is mostly chance.
 _FEW_BYTES, _LOW_CONFIDENCE = 4, 0.05
+# An encoding with this share of the best one's confidence is as likely.
+_TIE = 0.97
 
 
 class Encoding(NamedTuple):
@@ -168,12 +170,12 @@ def _legacy(data: bytes) -> Encoding:
         if 0 < len(sample) - len(mended) <= 3 and len(mended.translate(None, _ASCII)) > 16:
             ranked += [found for found in _candidates(mended)[:1] if found[0] == codec]
     codec, confidence = max(ranked, key=lambda found: found[1])
-    if len(sample.translate(None, _ASCII)) < _FEW_BYTES and confidence < _SETTLED:
-        return Encoding("cp1252", unsure=True)
-    readings = {
-        sample.decode(name, "replace") for name, score in ranked if score > confidence * 0.97
-    }
-    return Encoding(codec, unsure=confidence < _LOW_CONFIDENCE or len(readings) > 1)
+    is_sparse = len(sample.translate(None, _ASCII)) < _FEW_BYTES and confidence < _SETTLED
+    if is_sparse or confidence < _LOW_CONFIDENCE:
+        return Encoding("cp1252", unsure=True)  # by far the commonest
+    rivals = [name for name, score in ranked if score > _TIE * confidence]
+    is_unsure = len({sample.decode(name, "replace") for name in rivals}) > 1
+    return Encoding("cp1252" if "cp1252" in rivals else codec, unsure=is_unsure)
 
 
 def _sample(data: bytes, size: int) -> bytes:
