@@ -1,0 +1,192 @@
+import base64
+import gzip
+import mailbox
+import tracemalloc
+from email.message import EmailMessage
+
+import pytest
+from documents import column, docx, extracted_here, flat, pdf, run, zipped
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from ole_files import msg
+
+from greplore.formats import DEFAULT_OPTIONS
+from greplore.formats.builtin import extract_file
+from greplore.formats.extracted import Refusal
+
+LINES = st.lists(
+    st.sampled_from(["From here on", "Note: x", "", "café", "灯台", "--", "a=b"]), max_size=6
+)
+
+
+def message(
+    subject="Rent", body="Hello", sender="Ana Ruiz <ana@example.org>", year=2025, **options
+):
+    mail = EmailMessage()
+    mail["Subject"], mail["From"] = subject, sender
+    mail["Date"] = f"3 Mar {year} 10:00:00 +0000"
+    mail.set_content(body, **options)
+    return mail
+
+
+def mbox(*messages):
+    return b"".join(b"From x Mon Mar  3 10:00:00 2025\n" + bytes(m) + b"\n" for m in messages)
+
+
+def test_the_subject_is_the_section_and_sender_and_date_filter(make_corpus):
+    old = message("Old news", "the lamp", "bo@example.org", 2001)
+    corpus = make_corpus({"new.eml": bytes(message("Счёт", "the lamp")), "old.eml": bytes(old)})
+    for options in (
+        {"where": "from=ana@example.org"},
+        {"where": "from=Ana Ruiz"},
+        {"since": "2020"},
+    ):
+        assert [(p.path, p.section) for p in corpus.search("lamp", **options).passages] == [
+            ("new.eml", "Счёт")
+        ]
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(LINES, st.sampled_from(["8bit", "base64", "quoted-printable"])),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_a_mailbox_gives_back_its_messages(tmp_path_factory, messages):
+    path = tmp_path_factory.mktemp("mail") / "a.mbox"
+    box = mailbox.mbox(path)
+    for number, (lines, coding) in enumerate(messages):
+        box.add(message(f"Sujet n° {number}", "\n".join(lines), cte=coding))
+    box.close()
+    result = extracted_here("a.mbox", path.read_bytes())
+    starts = [start for start, _ in result.parts]
+    texts = [result.text[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)]
+    assert [f["subject"] for _, f in result.parts] == [
+        f"Sujet n° {n}" for n in range(len(messages))
+    ]
+    assert [flat(text.partition("\n\n")[2]) for text in texts] == [
+        flat(" ".join(lines)) for lines, _ in messages
+    ]
+
+
+def test_an_unescaped_from_line_starts_no_message():
+    result = extracted_here("a.mbox", mbox(message(body="Hi\n\nFrom now on\nNote: none")))
+    assert len(result.parts) == 1 and "From now on" in result.text
+
+
+def test_a_mailbox_s_attachments_do_not_pile_up_in_memory(tmp_path):
+    mail = message()
+    mail.add_attachment(bytes(range(256)) * 100, "application", "octet-stream", filename="a.bin")
+    (tmp_path / "a.mbox").write_bytes(mbox(mail) * 200)
+    extracted_here("warm.mbox", mbox(mail))
+    tracemalloc.start()
+    with open(tmp_path / "a.mbox", "rb") as file:
+        result = extract_file("a.mbox", file, DEFAULT_OPTIONS)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(result.parts) == 200 and result.omission.endswith("and 192 more parts")
+    assert peak < (tmp_path / "a.mbox").stat().st_size / 4
+
+
+def test_a_mailbox_that_outlasts_the_time_limit_keeps_what_was_read(monkeypatch):
+    extracted_here("warm.mbox", mbox(message()))
+    monkeypatch.setenv("GREPLORE_EXTRACT_TIMEOUT", "0.4")
+    result = extracted_here("a.mbox", mbox(message()) * 100_000)
+    assert result.parts and f"from number {len(result.parts) + 1} on" in result.omission
+
+
+def test_attachments_are_read_or_named():
+    mail = message()
+    mail.add_alternative("<p>Hello</p>", subtype="html")
+    mail.add_attachment(pdf(column(["the lease"])), "application", "pdf", filename="bail é.pdf")
+    mail.add_attachment("5 кг", charset="koi8-r", filename="note.txt")
+    mail.add_attachment(b"%PDF-1.4 cut", "application", "pdf", filename="cut.pdf")
+    mail.add_attachment(message("Earlier", "forwarded words", "bo@example.org"))
+    result = extracted_here("a.eml", bytes(mail))
+    assert "[bail é.pdf] the lease [note.txt] 5 кг" in flat(result.text)
+    assert result.text.count("Hello") == 1 and "forwarded words" in result.text
+    assert result.omission.startswith("cut.pdf: damaged")
+    assert [fields["subject"] for _, fields in result.parts] == ["Rent"]
+
+
+def test_html_is_read_where_the_plain_version_is_a_stub():
+    mail = message(body="See the web.")
+    mail.add_alternative(
+        "<style>p{}</style><p>The rent <b>rises</b> in May this year.", subtype="html"
+    )
+    assert extracted_here("a.eml", bytes(mail)).text.endswith(
+        "\nThe rent rises in May this year.\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "Счёт".encode(),
+        "Счёт".encode("cp1251"),
+        b"=?utf-8?b?"
+        + base64.b64encode("Счёт".encode()[:3])
+        + b"?=\r\n =?utf-8?b?"
+        + base64.b64encode("Счёт".encode()[3:])
+        + b"?=",
+    ],
+)
+def test_subjects_as_programs_really_send_them(subject):
+    data = (
+        b"Subject: "
+        + subject
+        + b"\r\nDate: soon\r\nContent-Type: text/plain; charset=cp1251\r\n\r\nx"
+    )
+    assert extracted_here("a.eml", data).parts == [(0, {"subject": "Счёт"})]
+
+
+@settings(max_examples=25)
+@given(st.text("abé灯😀", min_size=1), st.integers(1, 2000))
+def test_outlook_gives_back_its_message(subject, repeats):
+    result = extracted_here("a.msg", msg(subject, "Hé " * repeats, [("a.txt", b"attached")]))
+    [(_, fields)] = result.parts
+    assert (fields["subject"], fields["date"]) == (subject, "2025-03-03T10:00:00+00:00")
+    assert fields["from"][:2] == ["Ruiz, Ana", "ana@example.org"]
+    assert flat(result.text).endswith("Hé " * repeats + "[a.txt] attached")
+
+
+def test_an_archive_s_members_are_its_sections(make_corpus):
+    heading = f'<w:p><w:pPr><w:outlineLvl w:val="0"/></w:pPr>{run("Duties")}</w:p>'
+    members = {
+        "d/a.docx": docx(f"{heading}<w:p>{run('trim the wick')}</w:p>"),
+        "in.zip": zipped({"b.txt.gz": gzip.compress(b"fill the lamp")}),
+        "cut.pdf": b"%PDF-",
+        ".env": "SECRET=1",
+        "__MACOSX/._a": b"\0\0\0\0",
+    }
+    corpus = make_corpus({"a.zip": zipped(members)})
+    assert corpus.search("wick", context=0).passages[0].section == "d/a.docx > Duties"
+    assert corpus.search("lamp", context=0).passages[0].section == "in.zip > [b.txt.gz]"
+    result = corpus.search("SECRET", mode="phrase")
+    assert not result.passages
+    assert result.skipped[0].reason == "cut.pdf: damaged: cut short, or not a PDF; .env: hidden"
+
+
+def test_a_message_s_fields_end_with_it_in_an_archive():
+    result = extracted_here("a.zip", zipped({"a.eml": bytes(message()), "b.txt": "plain"}))
+    assert [bool(fields) for _, fields in result.parts] == [True, False]
+    assert result.text[result.parts[1][0] :].startswith("[b.txt]")
+
+
+def test_the_limits_on_depth_and_size_hold_across_nested_archives(monkeypatch):
+    data = zipped({"a.txt": "the core"})
+    for _ in range(5):
+        data = zipped({"in.zip": data})
+    result = extracted_here("a.zip", data)
+    assert "the core" not in result.text and "limit of 5 files" in result.omission
+    monkeypatch.setattr("greplore.formats.context.MAX_UNPACKED_BYTES", 10_000)
+    inner = zipped({"a.txt": "word " * 800})
+    result = extracted_here("a.zip", zipped({f"{n}.zip": inner for n in range(4)}))
+    assert result.text.count("word") == 1600 and "2.zip: a.txt: too large" in result.omission
+
+
+def test_an_empty_archive_says_so():
+    with pytest.raises(Refusal, match="holds no text"):
+        extracted_here("a.zip", zipped({}))
