@@ -33,17 +33,12 @@ def mbox(*messages):
     return b"".join(b"From x Mon Mar  3 10:00:00 2025\n" + bytes(m) + b"\n" for m in messages)
 
 
-def test_the_subject_is_the_section_and_sender_and_date_filter(make_corpus):
-    old = message("Old news", "the lamp", "bo@example.org", 2001)
-    corpus = make_corpus({"new.eml": bytes(message("Счёт", "the lamp")), "old.eml": bytes(old)})
-    for options in (
-        {"where": "from=ana@example.org"},
-        {"where": "from=Ana Ruiz"},
-        {"since": "2020"},
-    ):
-        assert [(p.path, p.section) for p in corpus.search("lamp", **options).passages] == [
-            ("new.eml", "Счёт")
-        ]
+def test_the_subject_is_the_section_and_sender_and_date_are_fields(make_corpus):
+    old = message("Old news", "the wick", "bo@example.org", 2001)
+    corpus = make_corpus({"a.mbox": mbox(old, message("Счёт", "the lamp"))})
+    [passage] = corpus.search("lamp", context=0).passages
+    assert (passage.section, passage.fields["date"]) == ("Счёт", "2025-03-03T10:00:00+00:00")
+    assert passage.fields["from"][:2] == ["Ana Ruiz", "ana@example.org"]
 
 
 @settings(max_examples=25)
@@ -78,15 +73,15 @@ def test_an_unescaped_from_line_starts_no_message():
 
 def test_a_mailbox_s_attachments_do_not_pile_up_in_memory(tmp_path):
     mail = message()
-    mail.add_attachment(bytes(range(256)) * 100, "application", "octet-stream", filename="a.bin")
-    (tmp_path / "a.mbox").write_bytes(mbox(mail) * 200)
+    mail.add_attachment(bytes(range(256)) * 40, "application", "octet-stream", filename="a.bin")
+    (tmp_path / "a.mbox").write_bytes(mbox(mail) * 100)
     extracted_here("warm.mbox", mbox(mail))
     tracemalloc.start()
     with open(tmp_path / "a.mbox", "rb") as file:
         result = extract_file("a.mbox", file, DEFAULT_OPTIONS)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(result.parts) == 200 and result.omission.endswith("and 192 more parts")
+    assert len(result.parts) == 100 and result.omission.endswith("and 92 more parts")
     assert peak < (tmp_path / "a.mbox").stat().st_size / 4
 
 

@@ -133,7 +133,8 @@ def test_rtf_gives_back_its_paragraphs(paragraphs, fallback):
 
 def test_rtf_symbols_code_pages_changes_and_notes():
     data = (
-        r"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0 Times;}{\f1\fcharset2 Symbol;}{\f2\fcharset134 Sun;}}"
+        r"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0 Times;}{\f1\fcharset2 Symbol;}"
+        r"{\f2\fcharset134 Sun;}}"
         r"{\header Top}{\outlinelevel0 \'c4\'ee\'e7\'e0\par}50 {\f1 m}g{\footnote At night.} at 10"
         r"{\super 2}{\deleted  not}{\v  hidden} {\f2\'b5\'c6}{\pict\bin2 }}} "
         r'{\field{\*\fldinst SYMBOL 176 \\f "Symbol"}{\fldrslt\f1 \'b0}}C\par'

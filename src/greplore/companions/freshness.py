@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from greplore.companions.stamp import Stamp, text_hash
-from greplore.formats import Extracted, ReadOptions, extract_all, extractor_signature
+from greplore.formats import ReadOptions, extractor_signature
 from greplore.text.decode import detect_encoding
 
-_FIRST_VERSION = ReadOptions(text_version=1)
 # Version 1 read a file that was not Unicode in one of these.
 _FIRST_CODECS = (
     *("utf-8", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "cp874", "koi8-r"),
@@ -43,9 +42,10 @@ class SourceHashes:
 
 
 def _first_texts(path: str, data: bytes) -> Iterator[str]:
-    if extractor_signature(path, _FIRST_VERSION):
-        outcomes = extract_all([(path, data)], _FIRST_VERSION)
-        yield from (outcome.text for _, outcome in outcomes if isinstance(outcome, Extracted))
+    if extractor_signature(path, ReadOptions(text_version=1)):
+        from greplore.formats.builtin import first_version_text
+
+        yield from filter(None, [first_version_text(path, data)])
         return
     encoding = detect_encoding(data)
     yield encoding.decode(data)

@@ -2,10 +2,12 @@
 
 import io
 import re
+import threading
 import time
+import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import BinaryIO
 
@@ -21,6 +23,8 @@ from greplore.text.decode import is_binary
 NEEDS_EXTRA = f'needs the "formats" extra. {install_hint("formats")}'
 # The rest of the time limit is for handing back what was read until then.
 _READING_SHARE = 0.8
+# PDFium must not be called from two threads at once.
+_ONE_AT_A_TIME = threading.Lock()
 # The part or stream by which each Office format is known, whatever the file is called.
 _BY_CONTENT = {
     "word/document.xml": ".docx",
@@ -52,6 +56,19 @@ def extract_file(path: str, file: BinaryIO, options: ReadOptions) -> Extracted:
 
     with _as_refusal():  # A mailbox may be larger than memory.
         return mailbox.extract_stream(file, context)
+
+
+def first_version_text(path: str, data: bytes) -> str | None:
+    """Version 1 of the text of a file that is in the index. None if it has no such text.
+
+    This runs in the caller's process, since a worker takes longer to start than most files do to
+    read, and one has already read this file without harm.
+    """
+    if registry.custom_for(path):
+        return None
+    with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), suppress(Refusal):
+        return extract_file(path, io.BytesIO(data), ReadOptions(text_version=1)).text
+    return None
 
 
 def lacks_library(found: Format) -> bool:

@@ -82,18 +82,15 @@ def format_moment(value: Moment, code: str) -> str:
         moment += datetime.timedelta(microseconds=step // 2)
     kinds = [token.lower() for token in tokens]
     units = [(at, kind.strip("[")[0]) for at, kind in enumerate(kinds) if _is_unit(kind)]
-    minutes = {
-        at
-        for n, (at, unit) in enumerate(units)
-        if unit == "m"
-        and ((n and units[n - 1][1] == "h") or (units[n + 1 : n + 2] and units[n + 1][1] == "s"))
-    }
+    # An m means minutes after hours or beside seconds, and else the month.
+    letters = "".join(unit for _, unit in units)
+    minutes = {units[found.start()][0] for found in re.finditer("(?<=h)m|m(?=s)|(?<=^s)m", letters)}
     is_twelve_hour = "am/pm" in kinds or "a/p" in kinds
     fraction = iter(f"{moment.microsecond:06}")
     text = ""
     for at, kind in enumerate(kinds):
         if kind in ("am/pm", "a/p"):
-            text += tokens[at].upper().split("/")[moment.hour >= 12]
+            text += (tokens[at] if kind == "a/p" else "AM/PM").split("/")[moment.hour >= 12]
         elif kind == "0":
             text += next(fraction, "0")
         elif not _is_unit(kind):
@@ -128,7 +125,9 @@ def _choose(sections: tuple[_Section, ...], value: float) -> tuple[tuple[str, ..
     if any(section.condition for section in sections):
         for tokens, condition in sections:
             if condition is None or _COMPARISONS[condition[0]](value, condition[1]):
-                return tokens, not (condition and condition[0][0] == "<" and condition[1] <= 0)
+                # Beside other sections, one for negative numbers alone writes its own sign.
+                is_negative = condition and condition[0] in ("<", "<=") and condition[1] <= 0
+                return tokens, not (is_negative and len(sections) > 1)
         return ("General",), True
     index = 1 if value < 0 else 2 if value == 0 else 0
     return (sections[index].tokens, False) if index < len(sections) else (sections[0].tokens, True)

@@ -45,11 +45,13 @@ def _visible(raw: Any, page: Any) -> Iterator[Any]:
 
 def _field_value(raw: Any, form: Any, widget: Any) -> str:
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget) if form else -1
+    state = _string(raw, raw.FPDFAnnot_GetStringValue, widget, b"AS")
+    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON) or (
+        kind < 0 and state
+    ):
+        return "☐" if state in ("", "Off") else "☒"
     if kind < 0:  # Merging files often loses the form, and keeps its fields.
-        is_text = _string(raw, raw.FPDFAnnot_GetStringValue, widget, b"FT") != "Btn"
-        return _string(raw, raw.FPDFAnnot_GetStringValue, widget, b"V") if is_text else ""
-    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
-        return "☒" if raw.FPDFAnnot_IsChecked(form, widget) else "☐"
+        return _string(raw, raw.FPDFAnnot_GetStringValue, widget, b"V")
     if kind in (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX):
         options = range(raw.FPDFAnnot_GetOptionCount(form, widget))
         if chosen := [n for n in options if raw.FPDFAnnot_IsOptionSelected(form, widget, n)]:
