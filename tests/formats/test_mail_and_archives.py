@@ -8,7 +8,7 @@ import pytest
 from documents import column, docx, extracted_here, flat, pdf, run, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ole_files import msg
+from ole_files import container, msg
 
 from greplore.formats import DEFAULT_OPTIONS
 from greplore.formats.builtin import extract_file
@@ -185,3 +185,15 @@ def test_the_limits_on_depth_and_size_hold_across_nested_archives(monkeypatch):
 def test_an_empty_archive_says_so():
     with pytest.raises(Refusal, match="holds no text"):
         extracted_here("a.zip", zipped({}))
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_a_mailbox_reads_alike_with_any_line_ends(ending):
+    data = mbox(message("One"), message("Two", "café", cte="quoted-printable"))
+    assert extracted_here("a.mbox", data.replace(b"\n", ending)) == extracted_here("a.mbox", data)
+
+
+def test_an_encrypted_attachment_does_not_lose_its_message():
+    locked = container({"EncryptedPackage": b"x"})
+    result = extracted_here("a.msg", msg("Pay", "See attached", [("pay.xlsx", locked)]))
+    assert "See attached" in result.text and result.omission.startswith("pay.xlsx: encrypted")

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ole_files import doc, ppt
 
+from greplore.formats.extracted import Refusal
 from greplore.formats.numbering import spelled
 
 WORDS = st.text("abzéж灯😀{}\\<&", min_size=1, max_size=8)
@@ -227,3 +228,21 @@ def test_opendocument_sheets_and_slides():
     )
     result = extracted_here("a.odp", odt(slides, kind="presentation"))
     assert (result.text, result.pages) == ("Plan\n\nBody\n", [0, 0])
+
+
+def test_rtf_that_a_script_filled_with_utf8():
+    assert paragraphs_of("a.rtf", "{\\rtf1\\ansi caf\\'e9 灯😀5}") == ["café 灯😀5"]
+
+
+def test_repeats_inside_repeats_are_refused():
+    row = '<table><table-row number-rows-repeated="99"><table-cell number-columns-repeated="99">'
+    body = row * 4 + "<p>word</p>" + "</table-cell></table-row></table>" * 4
+    with pytest.raises(Refusal, match="too large"):
+        extracted_here("a.odt", odt(body))
+
+
+def test_a_sign_that_cannot_be_read_keeps_a_false_quotation_from_verifying(make_corpus):
+    sign = '<w:r><w:sym w:font="Unknown" w:char="F06D"/></w:r>'
+    body = f"<w:p>{run('Give the child 50 ')}{sign}{run('g every day.')}</w:p>"
+    result = make_corpus({"a.docx": docx(body)}).verify('It says "Give the child 50 g every day".')
+    assert not result.quotes[0].verified

@@ -92,9 +92,12 @@ def _true_format(data: bytes, named: Format) -> Format | None:
     if data[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{\\rt"):
         return registry.FORMATS[".rtf"]
     if data.startswith(OLE_SIGNATURE):
-        if "EncryptedPackage".encode("utf-16-le") in data:
+        # The newer formats use this container only to hold an encrypted file.
+        if "olefile" not in named.libraries and "EncryptedPackage".encode("utf-16-le") in data:
             raise Refusal(ENCRYPTED)
         names = [entry.name.lower() for entry in open_container(data).root.kids]
+        if "encryptedpackage" in names:
+            raise Refusal(ENCRYPTED)
     elif data.startswith(b"PK\x03\x04") and zipfile.is_zipfile(io.BytesIO(data)):
         names = zipfile.ZipFile(io.BytesIO(data)).namelist()
     elif named in SHARED_WITH_TEXT and not is_binary(data):

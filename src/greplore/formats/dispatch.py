@@ -105,4 +105,8 @@ def _extract(job: _Job) -> Outcome:
     except MemoryError:
         return Unreadable("too large for this machine's memory")
     except Refusal as refusal:
-        return Unreadable(str(refusal), transient=str(refusal) == NEEDS_EXTRA)
+        # Installing a library changes the signature. Mending a broken install may not.
+        is_broken = str(refusal) == NEEDS_EXTRA and not any(
+            map(lacks_library, registry.FORMATS.values())
+        )
+        return Unreadable(str(refusal), transient=is_broken)

@@ -79,6 +79,7 @@ def _embedded_bodies(
             is_named = part.lower().endswith((".htm", ".html", ".xhtml", ".mht", ".mhtml", ".txt"))
             inner = context.inside(part if is_named else f"{part}.doc")
             found[chunk] = context.read(package.read(part), inner)
+            context.budget.spend(len(found[chunk].text))  # One part may be named many times.
         except Refusal as refusal:
             found[chunk] = Extracted("", omission=f"embedded text {brief(part)}: {refusal}")
         chunk.tag, chunk[:] = "p", [text_element(found[chunk].text)]

@@ -48,8 +48,11 @@ def extract_stream(file: BinaryIO, context: Context) -> Extracted:
 
 def _messages(file: BinaryIO) -> Iterator[bytes]:
     message = bytearray()
-    for line, following in pairwise(chain(file, [b""])):
-        if _SEPARATOR.match(line) and _HEADER.match(following):
+    lines = (line for chunk in file for line in chunk.splitlines(keepends=True))  # also at CR
+    for line, following in pairwise(chain(lines, [b""])):
+        if b"From " not in line:
+            message += line
+        elif _SEPARATOR.match(line) and _HEADER.match(following):
             if message and not message.isspace():
                 yield bytes(message)
             message.clear()

@@ -21,6 +21,7 @@ _ALPHABETS = {
     "ganada": "가나다라마바사아자차카타파하",
     "aiueoFullWidth": "アイウエオカキクケコサシスセソタチツテトナニヌネノ",
 }
+_LONGEST_TEMPLATE = 255
 _HAN_DIGITS = "零一二三四五六七八九"
 
 
@@ -66,7 +67,9 @@ class ListCounter:
             return spelled(counts.get(at, shown.start), "decimal" if level.legal else shown.style)
 
         text = (
-            "" if level.style == "bullet" else re.sub(r"%([1-9])", number, level.template).strip()
+            ""
+            if level.style == "bullet"
+            else re.sub(r"%([1-9])", number, level.template[:_LONGEST_TEMPLATE]).strip()
         )
         return text and text + " "
 

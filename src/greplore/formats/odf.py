@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from greplore.formats.builder import TextBuilder, raised
 from greplore.formats.cells import add_sheet, row_text
-from greplore.formats.context import Context
+from greplore.formats.context import Context, UnpackBudget
 from greplore.formats.extracted import ENCRYPTED, Extracted, Refusal, brief
 from greplore.formats.number_format import general
 from greplore.formats.numbering import ListCounter, ListLevel
@@ -42,7 +42,7 @@ def extract(data: bytes, context: Context) -> Extracted:
     if (body := trees[0].find("body/*")) is None:
         raise Refusal("damaged: not an OpenDocument file")
     builder = TextBuilder()
-    reader = _Reader(trees, package, builder)
+    reader = _Reader(trees, package, builder, context.budget)
     if body.tag == "spreadsheet":
         for sheet in body.iterfind("table"):
             rows = list(reader.rows(sheet))
@@ -90,10 +90,16 @@ def _add_slide(builder: TextBuilder, reader: "_Reader", page: Element, number: i
 
 
 class _Reader:
-    def __init__(self, trees: list[Element], package: Package | None, builder: TextBuilder) -> None:
+    def __init__(
+        self,
+        trees: list[Element],
+        package: Package | None,
+        builder: TextBuilder,
+        budget: UnpackBudget,
+    ) -> None:
         # These are set aside, since their anchor may be in the middle of a sentence.
         self.asides: dict[str, list[str]] = {"Footnotes": [], "Comments": [], "Text boxes": []}
-        self._package, self._builder = package, builder
+        self._package, self._builder, self._budget = package, builder, budget
         self._counter = ListCounter()
         self._last_lists: dict[str | None, Element] = {}
         self._objects_read: set[str] = set()
@@ -121,8 +127,10 @@ class _Reader:
         for child in table:
             if child.tag == "table-row":
                 cells = [(self._cell(c), _count(c, "number-columns-repeated")) for c in child]
+                repeats = _count(child, "number-rows-repeated")
+                self._budget.spend(repeats * sum(len(shown) * n for (shown, _), n in cells))
                 text = row_text(cell for cell, count in cells for _ in range(count))
-                yield from [text] * _count(child, "number-rows-repeated") if text else ()
+                yield from [text] * repeats if text else ()
             elif child.tag in ("table-rows", "table-header-rows", "table-row-group"):
                 yield from self.rows(child)
 

@@ -11,7 +11,7 @@ from typing import Any
 from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
 from greplore.errors import require
 from greplore.formats.builder import TextBuilder, paired
-from greplore.formats.context import Context
+from greplore.formats.context import OUT_OF_TIME, Context
 from greplore.formats.extracted import ENCRYPTED, Extracted, Refusal
 from greplore.formats.pdf_layout import in_reading_order, paragraphs, with_fields
 from greplore.formats.pdf_margins import lift_margins
@@ -99,6 +99,8 @@ def _recognised(
     pdfium: Any, handle: Any, page: PdfPage, context: Context, seen: set[str]
 ) -> list[str]:
     """The text of a page that has none, or else of its pictures. A logo's is kept only once."""
+    if context.seconds_left <= 0:
+        raise Refusal(OUT_OF_TIME)
     if not page.pieces:
         return [text] if (text := context.recognise(whole_page(handle)).strip()) else []
     texts = [context.recognise(each).strip() for each in pictures_without_text(pdfium, handle)]

@@ -122,7 +122,7 @@ def _listed(
     outline: list[_Record] = []
     for record in (each for each in document if each.parent == (_SLIDE_LIST, which)):
         if record.kind == _LISTED_SLIDE:
-            place = objects.get(int.from_bytes(record.content[:4], "little"), len(stream))
+            place = objects.pop(int.from_bytes(record.content[:4], "little"), len(stream))
             # The text of its placeholders follows in the list, and is read before its own shapes.
             outline = []
             pages[record.content[12:16]] = outline

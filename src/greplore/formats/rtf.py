@@ -5,6 +5,7 @@ The libraries for it (striprtf, anydoc) leave out comments and headers, and read
 """
 
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from greplore.formats.builder import TextBuilder, paired, raised
 from greplore.formats.context import Context
 from greplore.formats.extracted import EMBEDDED_OBJECTS, Extracted, Refusal
 from greplore.formats.symbols import as_drawn, field_symbol, is_symbol_font
-from greplore.text.decode import codec_named
+from greplore.text.decode import codec_named, decode, detect_encoding
 
 _TOKEN = re.compile(
     rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?"  # a control word and its number
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n\0]")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _MAX_DEPTH = 2000
 _CHARACTERS = {
     "tab": "\t",
@@ -122,6 +124,9 @@ def extract(data: bytes, context: Context) -> Extracted:
 
 
 def add_document(builder: TextBuilder, data: bytes, context: Context) -> None:
+    if b"\\bin" not in data and detect_encoding(data, "cp1252").codec.startswith("utf"):
+        # A script that fills in a template writes Unicode as it is, which RTF does not provide for.
+        data = _NOT_ASCII.sub(_as_controls, decode(data, "cp1252")).encode()
     if b"{\\rt" not in data[:64]:
         raise Refusal("damaged: not an RTF document")
     reader = _Reader(context.options.encoding_for(context.path))
@@ -289,6 +294,11 @@ class _Reader:
         if text and flow and not (group.hidden or group.deleted):
             after_digit = flow.pieces and flow.pieces[-1][-1] in "0123456789⁻"
             flow.pieces.append(raised(text) if group.is_raised and after_digit else text)
+
+
+def _as_controls(text: re.Match[str]) -> str:
+    units = struct.iter_unpack("<h", text[0].encode("utf-16-le"))
+    return "{\\uc0" + "".join(f"\\u{unit}" for (unit,) in units) + "}"
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

@@ -1,6 +1,7 @@
 """Fonts whose codes stand for other characters: in Symbol, the letter m is drawn as μ."""
 
 import re
+from functools import lru_cache
 
 _UNKNOWN = "\ufffd"
 # Adobe's Symbol encoding from 0x20 and from 0xA0. Pieces of tall brackets follow Unicode.
@@ -64,6 +65,7 @@ def field_symbol(instruction: str) -> str | None:
     return symbol(code, (found[2] or "").strip('"'))
 
 
+@lru_cache(256)
 def _table(font: str | None) -> dict[int, str] | None:
     name = (font or "").lower().replace(" ", "").replace("-", "").strip("'")
     return _FONTS.get(name)
