@@ -1,9 +1,11 @@
-"""True and altered quotations from the library: greplore beside `grep -F` and a fuzzy score."""
+"""True and altered quotations beside `grep -F` and a fuzzy score, and real model answers."""
 
+import json
 import os
 import random
 import re
 import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,9 +19,22 @@ from greplore import Corpus
 COUNT = 1000
 SEED = int(os.environ.get("GREPLORE_BENCH_SEED", "1"))
 FUZZY_THRESHOLDS = (90, 95)
-KINDS = ("word", "digit", "negation", "splice")
+KINDS = ("word", "digit", "negation", "splice", "gap", "bracket", "unit")
 HAN = "[一-鿿]"
 NEGATION = {"en": r" (?:not|never|no)(?= )", "zh": "[不无未勿]"}
+# Words whose loss changes a sentence: negations, hedges, conditions, limits, numbers, speakers.
+TELLING = {
+    "en": r"(?i)\b(?:not?|never|nor|\w+n[’']t|cannot|nothing|none|neither|without|hardly|scarcely"
+    r"|perhaps|seldom|almost|seemed|if|unless|until|only|except|two|three|ten|said|thought|\d+)\b",
+    "zh": "[不无未勿非莫若如或惟但曰云二三五十]",
+}
+PRONOUNS = r"(?i)their|theirs|these|those|there|thine|\w+sel(?:f|ves)|yours"
+# A quotation that ends after the first group cuts a number from its unit, or in two.
+CUT_UNIT = {
+    "en": r"(\d) (?:feet|miles|pounds|dollars|per cent|years|inches|degrees)\b",
+    "zh": "([二三四五六七八九])十[丸枚粒日]",
+}
+SENTENCE = {"en": r"[A-Z][a-z ,;]{25,150}\. ", "zh": "[一-鿿，]{8,40}。"}
 
 
 class Sample(NamedTuple):
@@ -66,6 +81,8 @@ class Library:
 
     def alter(self, language: str, kind: str) -> Sample:
         rng = self.rng
+        if kind == "unit":
+            return self.cut_unit(language)
         while True:
             sample = self.draw(language)
             text, other = sample.text, self.draw(language, sample.path).text
@@ -79,6 +96,21 @@ class Library:
             elif kind == "digit":
                 digit = rng.choice("0123456789" if language == "en" else "二三四五六七八九")
                 text = swapped(text, rng.choice(digits), digit)
+            elif kind == "gap":
+                if not (
+                    telling := re.compile(TELLING[language]).search(
+                        text, units[3].end(), units[-4].end()
+                    )
+                ):
+                    continue
+                text = swapped(text, telling, "…")
+            elif kind == "bracket":
+                old, new = rng.choice(units), rng.choice(others)[0]
+                is_content = min(len(old[0]), len(new)) > 4 and not re.fullmatch(PRONOUNS, old[0])
+                is_content |= language == "zh" and old[0] not in "我你他她它其之此这那彼吾余汝尔"
+                if not is_content or old[0][:3].lower() == new[:3].lower():
+                    continue
+                text = swapped(text, old, f"[{new}]")
             elif kind == "splice":
                 text = (
                     text[: units[len(units) // 2].start()]
@@ -92,10 +124,44 @@ class Library:
             if bare(text) != bare(sample.text):
                 return sample._replace(text=text, kind=kind)
 
+    def cut_unit(self, language: str) -> Sample:
+        while True:
+            path = self.rng.choice(self.paths[language])
+            text = self.texts[path]
+            found = re.compile(CUT_UNIT[language]).search(text, self.rng.randrange(len(text)))
+            if found and found.start() > 80:
+                before = text[found.end(1) - (70 if language == "en" else 24) : found.end(1)]
+                if not re.search(r"\n\s*\n", before):
+                    words = before.split(None, 1)[-1] if language == "en" else before
+                    return self.sample_at(words, language, path, found.start(), "unit")
+
+    def elide(self, language: str, kind: str) -> Sample:
+        """Leave out a sentence, or a clause between commas, that holds no telling word."""
+        pattern = re.compile(f"({SENTENCE[language]})" * 3)
+        if kind == "clause":
+            clause = "[a-z][a-z ]{15,60}" if language == "en" else f"{HAN}{{4,12}}"
+            pattern = re.compile(
+                f"(?<=[ ，。])({clause})(?:, |，)({clause})(?:, |，)({clause})(?=[,.，。])"
+            )
+        while True:
+            sample = self.draw(language)
+            found = pattern.search(sample.around)
+            if found and not re.search(TELLING[language], found[2]):
+                return sample._replace(text=f"{found[1].strip()} … {found[3].strip()}", kind=kind)
+
+    def sample_at(self, words: str, language: str, path: str, at: int, kind: str) -> Sample:
+        text = self.texts[path]
+        around = retyped(text[max(0, at - 1000) : at + 1000], language)
+        line = text.count("\n", 0, at) + 1
+        return Sample(retyped(words, language), language, path, line, around, kind)
+
     def altered(self, scratch: Path) -> tuple[list[Sample], int]:
         """COUNT of them, and how many were left out because their letters are real text."""
         spare = COUNT // 5
-        drawn = [self.alter(("en", "zh")[n % 2], KINDS[n // 2 % 4]) for n in range(COUNT + spare)]
+        drawn = [
+            self.alter(("en", "zh")[n % 2], KINDS[n // 2 % len(KINDS)])
+            for n in range(COUNT + spare)
+        ]
         with open(scratch / "bare", "w", encoding="utf-8") as file:
             file.writelines(f"{bare(text)}\n" for text in self.texts.values())
         control = self.draw("en")
@@ -107,8 +173,10 @@ class Library:
         kept, left_out = [], 0
         for sample in drawn:
             if len(kept) < COUNT:
-                left_out += bare(sample.text) in real
-                kept += [sample] * (bare(sample.text) not in real)
+                # A cut unit is real text by its nature.
+                is_real = sample.kind != "unit" and bare(sample.text) in real
+                left_out += is_real
+                kept += [sample] * (not is_real)
         return kept, left_out
 
 
@@ -187,10 +255,41 @@ def run(data: Path) -> None:
         print_table(["accepted", *checks], rows)
         print(f"\n{left_out} altered quotations were real text, and left out.")
         print_mending(corpus, altered, quotes[COUNT:])
-        for sample, passed in zip(samples, checks["greplore"], strict=True):
+        for sample, passed, found in zip(samples, checks["greplore"], quotes, strict=True):
             if passed != (sample.kind == "true"):
-                print(f"- wrong: {sample.kind}, {sample.path}:{sample.line}: {sample.text}")
+                why = found[0].reason if found else "No quotation was found."
+                print(f"- {sample.kind}, {sample.path}:{sample.line}: {sample.text} ({why})")
+        print_ellipses(corpus, library)
         print_speed(corpus, library, true, altered, copy)
+    print_answers(data / "answers/ragtruth.jsonl")
+
+
+def print_ellipses(corpus: Corpus, library: Library) -> None:
+    rows = []
+    for kind in ("sentence", "clause"):
+        drawn = ([library.elide(each, kind) for _ in range(COUNT // 10)] for each in ("en", "zh"))
+        shares = (share(corpus.verify(as_answer([s])).verified for s in each) for each in drawn)
+        rows.append([f"a {kind} left out", *shares])
+    print_table(["honest ellipses that verify", "English", "Chinese"], rows)
+
+
+def print_answers(file: Path) -> None:
+    """Each answer against its own source. The halves share no source."""
+    failed: dict[tuple[str, bool], list[bool]] = {}
+    for row in map(json.loads, file.read_bytes().splitlines()):
+        corpus = Corpus.from_documents({"source.txt": row["source"]})
+        result = corpus.verify(row["answer"], strict=True)
+        half = (
+            "held-out half" if zlib.crc32(row["id"].split("/")[1].encode()) % 2 else "tuning half"
+        )
+        verdicts = {half: not result.verified, "all": not result.verified}
+        for name, fails in {**verdicts, "all, not strict": bool(result.failed)}.items():
+            failed.setdefault((name, bool(row["unsupported"])), []).append(fails)
+    rows = []
+    for name in ("tuning half", "held-out half", "all", "all, not strict"):
+        groups = failed[name, True], failed[name, False]
+        rows.append([name, *(f"{share(each)} ({sum(each) / len(each):.1%})" for each in groups)])
+    print_table(["answers that fail", "labelled unsupported", "the others"], rows)
 
 
 def print_mending(corpus: Corpus, altered: list[Sample], quotes: list[list]) -> None:
