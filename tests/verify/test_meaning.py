@@ -3,6 +3,7 @@
 import random
 import time
 
+import docx
 import pytest
 
 from greplore import Corpus
@@ -110,8 +111,35 @@ def test_an_honest_quotation_still_verifies(source, text):
     assert verdict(source, text).verified
 
 
-def test_rows_of_a_csv_file_are_not_one_sentence():
-    assert not verdict("red,banned\nblue,fine\n", "banned blue", "a.csv").verified
+@pytest.mark.parametrize("rows", ["red,banned\nblue,fine\n", '"red","banned"\n"blue","fine"\n'])
+def test_rows_of_a_csv_file_are_not_one_sentence(rows):
+    assert not verdict(rows, "banned blue", "a.csv").verified
+
+
+def test_struck_text_and_rows_of_html_and_word_are_not_quotable(make_corpus, root):
+    page = "<p>So. <del>Birds are <b>very</b> welcome.</del> Fish are.</p><table>\n<tr><td>the red"
+    corpus = make_corpus({"a.html": f"{page} pill</td></tr>\n<tr><td>is new</td></tr></table>"})
+    document = docx.Document()
+    paragraph = document.add_paragraph("Dogs are welcome. ")
+    for words in ("Cats are ", "welcome. "):
+        paragraph.add_run(words).font.strike = True
+    document.save(root / "b.docx")
+    false = '"Birds are" "Cats are welcome" "the red pill is new" "the red … is new"'
+    assert [quote.status for quote in corpus.verify(false).quotes] == ["near"] * 4
+    assert corpus.verify('"Fish are" "Dogs are welcome" "the red pill"').verified
+
+
+@pytest.mark.parametrize("text", ["Give 50 g", "g daily", "20 °C", "daily at … 20 °C"])
+def test_a_character_that_could_not_be_read_is_never_skipped(text):
+    assert not verdict("Give 50 \ufffdg daily at \ufffd20 °C for the cough.", text).verified
+
+
+def test_a_quotation_from_a_picture_says_so(monkeypatch):
+    corpus = Corpus.from_documents({"a.txt": "the lamp is lit"})
+    assert not corpus.verify('"the lamp"').quotes[0].ocr
+    monkeypatch.setattr(type(corpus._view().document("a.txt")), "is_ocr", lambda *_: True)
+    [quote] = corpus.verify('"the lamp"').quotes
+    assert quote.verified and quote.ocr and "OCR" in quote.describe()
 
 
 @pytest.mark.parametrize(

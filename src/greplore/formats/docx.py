@@ -1,5 +1,7 @@
 """Word: the body as it reads with all changes accepted, then notes, comments and headers."""
 
+import re
+from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from greplore.formats.builder import TextBuilder
@@ -40,6 +42,7 @@ def extract(data: bytes, context: Context) -> Extracted:
         tree = package.xml(part) if part == main else package.side_xml(part)
         if context.reads_all:
             spell_signs(tree, styles.font)
+            _mark_struck(tree)
             lists.write_numbers(tree)
         return tree
 
@@ -64,6 +67,23 @@ def extract(data: bytes, context: Context) -> Extracted:
         )
         add_embedded(builder, package, main, context)
     return package.finish(builder)
+
+
+def _mark_struck(tree: Element) -> None:
+    """Write struck-out text as ~~text~~, so that it is never taken for the document's word."""
+
+    def is_struck(run: Element) -> bool:
+        marks = (*run.findall("rPr/strike"), *run.findall("rPr/dstrike"))
+        return any(attribute(mark, "val") not in ("0", "false", "off") for mark in marks)
+
+    for paragraph in tree.iter("p"):
+        for struck, runs in groupby(paragraph.iter("r"), is_struck):
+            texts = [
+                t for run in runs for t in run.findall("t") if struck and (t.text or "").strip()
+            ]
+            if texts:
+                texts[0].text = re.sub(r"\A\s*(?!~~)", r"\g<0>~~", texts[0].text or "")
+                texts[-1].text = re.sub(r"(?<=[^\s~])(?=\s*\Z)", "~~", texts[-1].text or "")
 
 
 def _embedded_bodies(

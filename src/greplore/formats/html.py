@@ -15,6 +15,8 @@ _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _UNSEEN = {"script", "style", "template", "rt", "rp", "annotation", "annotation-xml"}
 # Numbers of printed pages and of verses, and marks of notes, which may stand inside a sentence.
 _APPARATUS = re.compile(r"\b(?:pagebreak|noteref|(?:page|line|l)-?(?:num|no))(?![\w-])")
+# Their text is written as ~~text~~, so that it is never taken for the page's word.
+_STRUCK = {"del", "s", "strike"}
 _CELLS = {"td", "th", "button", "option", "text"}
 _BLOCKS = {
     *_LEVELS,
@@ -36,6 +38,7 @@ _WORD_END = re.compile(r"[^\s\u2e80-\U0010ffff]*")
 def extract(data: bytes, context: Context) -> Extracted:
     file = context.plain_text(data, declared_codec(data))
     page = _AlignedText()
+    page.marks_struck = context.reads_all
     page.read(file.text)
     return replace(file, text="".join(page.parts), headings=page.headings, markup=file.text)
 
@@ -61,6 +64,8 @@ class _Reader(HTMLParser):
         super().__init__()
         self.level: int | None = None
         self.preformatted = False
+        self.marks_struck = False
+        self._struck = 0
         self._unseen: list[str] = []
         self._after_digit = self._exponent = False
 
@@ -86,6 +91,7 @@ class _Reader(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._exponent = tag == "sup" and self._after_digit
         self._leave_unclosed(tag)
+        self._struck += tag in _STRUCK
         if self._unseen:
             if tag == self._unseen[0] and tag not in ("rt", "rp"):
                 self._unseen.append(tag)
@@ -104,6 +110,7 @@ class _Reader(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         self._leave_unclosed(tag)
+        self._struck = max(0, self._struck - (tag in _STRUCK))
         if self._unseen:
             # The end tags of ruby annotations are optional.
             if tag == self._unseen[0] or (
@@ -119,6 +126,8 @@ class _Reader(HTMLParser):
         if not self._unseen:
             data = raised(data) if self._exponent else data
             self._after_digit, self._exponent = data[-1:].isdecimal(), False
+            if self._struck and self.marks_struck:
+                data = re.sub(r"\S(?:.*\S)?", r"~~\g<0>~~", data)
             self.text(data if self.preformatted else _SPACES.sub(" ", data))
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from greplore.backend import View
 from greplore.structure.reading import as_read
-from greplore.structure.syntax import is_prose, syntax_of
 from greplore.text.lines import with_lf
 from greplore.verify.citations import Citation
 from greplore.verify.context import faithful_range, negation_before
 from greplore.verify.edges import CONTEXT_CHARS
-from greplore.verify.layout import LAYOUT_CHARS, struck_range
+from greplore.verify.layout import LAYOUT_CHARS, parting_in, struck_range
 from greplore.verify.places import Place, Places, place_around
 from greplore.verify.quotations import Quotation
 from greplore.verify.result import VERIFIED, Quote, Status
@@ -206,17 +205,8 @@ def _with_layout(hit: _Hit, wording: Wording) -> _Hit:
     start, end = excerpt.offset + found.start, excerpt.offset + found.end
     wide = document.body.read(start - LAYOUT_CHARS, end + LAYOUT_CHARS)
     shift = excerpt.offset - wide.offset
-
-    def is_heading(at: int) -> bool:
-        at += wide.offset
-        return (
-            is_prose(syntax_of(document.path))
-            and document.section_range(at)[0] == at
-            and any(heading.offset == at for heading in document.headings())
-        )
-
     found = found.moved(lambda low, high: (low + shift, high + shift))
-    found = wording.with_layout(found, wide.text, document.path, is_heading)
+    found = wording.with_layout(found, wide.text, document.path, parting_in(document, wide))
     return _Hit(Place(document, wide), found)
 
 

@@ -53,11 +53,15 @@ def widened(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _starts_unit(text: str, at: int) -> bool:
-    return text[at].isalnum() or (text[at] == "." and text[at + 1 : at + 2].isdigit())
+    return (
+        text[at].isalnum()
+        or text[at] == "\ufffd"
+        or (text[at] == "." and text[at + 1 : at + 2].isdigit())
+    )
 
 
 def _ends_unit(text: str, at: int) -> bool:
-    return unicodedata.category(text[at - 1])[0] in "LMN"
+    return unicodedata.category(text[at - 1])[0] in "LMN" or text[at - 1] == "\ufffd"
 
 
 def _around(text: str, at: int) -> str:
@@ -76,6 +80,7 @@ def _shape(char: str) -> str:
         ("\r", "\n"),
         ("\xa0\u2009\u202f", "~"),  # these group the digits of one number
         ("_", "="),
+        ("\ufffd", "x"),  # a character that could not be read may be a sign or a letter
         (f"|^~={VOICING_MARKS}", "#"),
     ):
         if char in chars:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from greplore.text.lines import LINE_END, line_start
 from greplore.verify.citations import Citation
-from greplore.verify.layout import STRUCK_OUT
+from greplore.verify.layout import JOINS_ROWS, JOINS_SECTIONS, STRUCK_OUT
 from greplore.verify.markdown import UNVERIFIED
 from greplore.verify.quotations import Quotation
 from greplore.verify.result import Claim, Quote, Verification
@@ -35,7 +35,7 @@ def mended(
     leaning: dict[tuple[int, int], list[Quote | Claim]] = defaultdict(list)
     for quotation, quote in zip(quotations, result.quotes, strict=True):
         is_placed = quote.path is not None and quote.path in sources.scope
-        if not is_placed or quote.reason == STRUCK_OUT:
+        if not is_placed or quote.reason in (STRUCK_OUT, JOINS_ROWS, JOINS_SECTIONS):
             continue
         if quote.status == "near" and quote.closest:
             edits.append(_reworded(answer, quotation, quote.closest))

@@ -13,6 +13,7 @@ GAP = re.compile(rf"{INSERTION}|[…⋯]+|\.(?:[ \xa0]?\.){{2,}}|。{{3,}}")
 
 HIDES_NEGATION = "The words left out hold a negation."
 HIDES_NUMBER = "The words left out hold a number."
+HIDES_UNREAD = "What is left out holds a character that could not be read."
 CHANGES_MARK = "A question or exclamation mark is not in the source."
 JOINS_SPEAKERS = "The gap joins the words of two speakers."
 JOINS_SENTENCES = "The gap makes one sentence out of two."
@@ -107,6 +108,8 @@ class Gap:
         return None
 
     def _fragment_fault(self, fragment: str) -> str | None:
+        if "\ufffd" in fragment:
+            return HIDES_UNREAD
         if has_digit(fragment):
             return HIDES_NUMBER
         if not (words := [word for word in words_of(fragment) if len(word) <= _LONGEST_WORD]):

@@ -11,7 +11,7 @@ from greplore.text.lines import with_lf
 from greplore.verify.context import faithful_range, part_fault
 from greplore.verify.gaps import GAP, Gap, closes_sentence
 from greplore.verify.insertions import INSERTION
-from greplore.verify.layout import STRUCK_OUT, Range, boundaries, struck_range
+from greplore.verify.layout import STRUCK_OUT, Parting, Range, boundaries, keeps_apart, struck_range
 from greplore.verify.letters import Letters
 from greplore.verify.parts import Part as Part
 
@@ -84,7 +84,9 @@ class Wording:
         if reading := as_read(text, path):
             read = [found.moved(reading.span) for found in self._find(reading.text)]
         # Markup between a number and its bound or unit must not hide that they belong together.
-        cut = {f.pieces: f for f in read if f.fault and len(f.pieces) == 1}
+        cut: dict[tuple[Range, ...], Found] = {
+            f.pieces: f for f in read if f.fault and len(f.pieces) == 1
+        }
         yield from (cut.get(found.pieces, found) for found in self._find(text))
         yield from (f._replace(status="normalized") if f.status == "exact" else f for f in read)
 
@@ -93,7 +95,7 @@ class Wording:
         found: Found,
         text: str,
         path: str = "",
-        is_heading: Callable[[int], bool] = lambda offset: False,
+        parting: Parting | None = None,
     ) -> Found:
         """The same place, or a near one if it is struck out or runs over a row or a heading."""
         if struck := struck_range(text, found.pieces):
@@ -103,11 +105,8 @@ class Wording:
             return found
         parts = self.parts if found.status == "elided" else [self.whole]
         for part, (start, end) in zip(parts, found.pieces, strict=True):
-            for at, fault in boundaries(text, start, end, path, is_heading):
-                # Punctuation parts the two in the quotation too, and so does its own line break.
-                last = re.search(r"[^\W_]{1,20}(?=[\s*_`]*\Z)", text[max(start, at - 40) : at])
-                is_bare = re.match(r"[\s*_`]*(?:-{3,}\s*)?[^\W_]", text[at : at + 400])
-                if last and is_bare and not re.search(rf"(?i){last[0]}\W*\n", part.text):
+            for at, fault in boundaries(text, start, end, path, parting):
+                if not keeps_apart(part.text, text[max(start, at - 300) : at], path, fault):
                     return found._replace(status="near", fault=fault)
         for quoted, ((_, start), (end, _)) in zip(
             self._gaps[1:], pairwise(found.pieces), strict=False
@@ -115,7 +114,7 @@ class Wording:
             if not closes_sentence(quoted) and not re.fullmatch(
                 r"(?s)[.!?。！？].*\n[\s>]*", text[start:end]
             ):
-                for _, fault in boundaries(text, start, end, path, is_heading):
+                for _, fault in boundaries(text, start, end, path, parting):
                     return found._replace(status="near", fault=fault)
         return found
 

@@ -8,23 +8,20 @@ from typing import Literal
 Date = tuple[int, int, int]
 
 # For the units that convert: what each measures, and its size.
-_SIZES = {
-    unit: (dimension, size)
-    for dimension, units in {
-        "time": {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "day": 86_400, "week": 604_800},
-        "calendar": {"month": 1, "year": 12, "decade": 120, "century": 1200},
-        "length": {"mm": 0.001, "cm": 0.01, "m": 1, "km": 1000}
-        | {"inch": 0.0254, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344},
-        "mass": {"μg": 1e-6, "mg": 0.001, "g": 1, "kg": 1000, "oz": 28.3495, "lb": 453.592},
-        "volume": {"ml": 1, "l": 1000, "gal": 3785.41},
-        "speed": {"km/h": 1, "mph": 1.609344},
-        "power": {"mW": 0.001, "W": 1, "kW": 1e3, "MW": 1e6, "GW": 1e9},
-        "frequency": {"Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9},
-        "data": {"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12},
-        "dollars": {"¢": 0.01, "$": 1},
-    }.items()
-    for unit, size in units.items()
+_DIMENSIONS: dict[str, dict[str, float]] = {
+    "time": {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "day": 86_400, "week": 604_800},
+    "calendar": {"month": 1, "year": 12, "decade": 120, "century": 1200},
+    "length": {"mm": 0.001, "cm": 0.01, "m": 1, "km": 1000}
+    | {"inch": 0.0254, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344},
+    "mass": {"μg": 1e-6, "mg": 0.001, "g": 1, "kg": 1000, "oz": 28.3495, "lb": 453.592},
+    "volume": {"ml": 1, "l": 1000, "gal": 3785.41},
+    "speed": {"km/h": 1, "mph": 1.609344},
+    "power": {"mW": 0.001, "W": 1, "kW": 1e3, "MW": 1e6, "GW": 1e9},
+    "frequency": {"Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9},
+    "data": {"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12},
+    "dollars": {"¢": 0.01, "$": 1},
 }
+_SIZES = {unit: (name, size) for name, units in _DIMENSIONS.items() for unit, size in units.items()}
 # Each pair may be two spellings of one unit: "5 pounds", "20 degrees", "$5m".
 _MAY_BE_ONE = ({"lb", "£"}, {"°", "°C"}, {"°", "°F"}, {"m", "min"}, {"%", "pp"}, {"kB", "KB"})
 # How far "about 1,000" may be from the real figure.

@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from fastapi.testclient import TestClient
 
 from greplore import Corpus
+from greplore.tools import Toolbox
+from greplore.web import create_app
 
 FILES = {
     "log.md": "# Log\n\nThe lamp must be trimmed at dusk.\n"
@@ -80,3 +83,19 @@ def test_the_hook_is_strict_on_request(make_corpus, root, cli):
     assert cli("hook", root, stdin=event).stdout == ""
     reply = json.loads(cli("hook", root, "--strict", stdin=event).stdout)
     assert reply["decision"] == "block" and "gone.py" in reply["reason"]
+
+
+def test_the_tool_shows_gaps_and_is_strict_on_request():
+    toolbox = Toolbox(Corpus.from_documents(FILES))
+    text = '"The lamp must be … at dusk". It is $9 [log.md:13].'
+    reply = str(toolbox.call("verify_quotes", {"text": text, "strict": True}))
+    assert 'Left out: "trimmed"' in reply and "0 of 1 figure verified" in reply
+
+
+def test_the_api_is_strict_and_mends_on_request():
+    client = TestClient(create_app(Corpus.from_documents(FILES)), base_url="http://localhost")
+    body = {"text": "The deposit is $1,200 [log.md:1].", "fix": True, "highlight": True}
+    assert client.post("/api/verify", json=body).json()["verified"]
+    reply = client.post("/api/verify", json={**body, "strict": True}).json()
+    assert not reply["verified"] and reply["fixed"] == "The deposit is $1,200 [log.md:13]."
+    assert reply["citations"][0]["path"] == "log.md" and reply["figures"][0]["start_line"] == 13
