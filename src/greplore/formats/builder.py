@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
-from greplore.formats.extracted import Extracted, Refusal
+from greplore.formats.extracted import NO_TEXT, Extracted, Refusal
 from greplore.structure.front_matter import Fields
 
 _OMISSIONS_NAMED = 8
@@ -81,7 +81,7 @@ class TextBuilder:
         if self._pieces:
             self._pieces[-1] = self._pieces[-1].rstrip("\n") + "\n"
         elif not may_be_empty:
-            raise Refusal(omission or "holds no text; if it is made of pictures, --ocr reads them")
+            raise Refusal(omission or NO_TEXT)
         text = "".join(self._pieces)
         return Extracted(
             text,

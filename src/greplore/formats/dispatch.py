@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from greplore.disk import cannot_read, open_regular
 from greplore.formats import registry
 from greplore.formats.builtin import NEEDS_EXTRA, SHARED_WITH_TEXT, extract_file, lacks_library
-from greplore.formats.extracted import Extracted, Refusal, Unreadable
+from greplore.formats.extracted import NO_TEXT, Extracted, Refusal, Unreadable
 from greplore.formats.options import ReadOptions
 from greplore.formats.workers import WorkerFailure, run_isolated
 
@@ -105,6 +105,8 @@ def _extract(job: _Job) -> Outcome:
     except MemoryError:
         return Unreadable("too large for this machine's memory")
     except Refusal as refusal:
+        if str(refusal) == NO_TEXT and not job.options.ocr:
+            return Unreadable(f"{NO_TEXT}; if it is made of pictures, --ocr reads them")
         # Installing a library changes the signature. Mending a broken install may not.
         is_broken = str(refusal) == NEEDS_EXTRA and not any(
             map(lacks_library, registry.FORMATS.values())

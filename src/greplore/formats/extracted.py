@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from greplore.structure.front_matter import Fields
 
+NO_TEXT = "holds no text"
 ENCRYPTED = "encrypted: save a copy without its password"
 EMBEDDED_OBJECTS = "embedded objects: save them as files of their own"
 
