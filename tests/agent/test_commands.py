@@ -90,6 +90,19 @@ def test_flags_reach_the_agent(run, good, tmp_path):
     assert "You are Thomas" in server.heard[0].text and server.heard[-1].model == "j"
 
 
+def test_a_mention_and_a_false_figure_are_marked_in_place(run, good):
+    text = f'You ask of "holy hush". {good} It takes 40 days [spirit/thomas/the_quiet_life.txt:5].'
+    with ScriptedServer(SEARCH, text):
+        status, out, _ = run("ask", "What is holy hush?", "--max-rounds", 1)
+    assert status == 1 and '"holy hush" [unchecked]' in out and "40 days [unverified]" in out
+
+
+def test_confirming_a_deletion_needs_a_terminal(run):
+    with ScriptedServer():
+        status, _, error = run("ask", "Forget it all.", "--forget", "confirm")
+    assert status == 2 and "needs a terminal" in error
+
+
 def test_debate_prints_each_statement_under_its_speaker(run, tmp_path):
     flags = ["--persona", "sun", "--persona", "thomas", "--rounds", 2]
     flags += ["--start-with", 1]

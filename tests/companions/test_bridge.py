@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from itertools import pairwise
@@ -121,8 +122,62 @@ def test_limit_budget_and_non_overlap_hold(compiled, limit, budget, is_ranked):
 def test_pages_join_up_and_the_cache_changes_nothing(compiled, root):
     query = "破碎 忍耐 陶匠"
     whole = compiled.search(query).passages
-    assert [compiled.search(query, limit=1, offset=n).passages[0] for n in range(4)] == whole[:4]
+    pages = [compiled.search(query, limit=1, offset=n).passages[0] for n in range(len(whole))]
+    assert len(whole) > 2 and [page.path for page in pages] == [each.path for each in whole]
+    # A companion's passage is cut to its share of the page that it is on.
+    for page, each in zip(pages, whole, strict=True):
+        assert page == each or (page.origin == "companion" and each.text in page.text)
     assert Corpus(root, cache=False).search(query).passages == whole
+
+
+@pytest.mark.parametrize("budget", [1_000, 8_000])
+def test_companion_text_takes_at_most_a_fifth_of_a_result(root, budget):
+    sayings = [f"The {n}th jar was fired in the kiln at dawn." for n in range(12)]
+    entries = [
+        f'- **陶器{n}**: {"陶器的道理。" * 60}\n  > "{s}"\n\n' for n, s in enumerate(sayings)
+    ]
+    files = {
+        "book.txt": f"\n\n{FILLER}".join(sayings),
+        "_compiled/book_concepts.md": "".join(entries),
+    }
+    write_files(root, files)
+    passages = Corpus(root).search("陶器", budget=budget).passages
+    generated = [each for each in passages if each.origin == "companion"]
+    assert 5 * sum(len(each.text) for each in generated) <= sum(len(p.text) for p in passages)
+    assert len(generated) <= max(1, len(passages) // 5)
+    for each in generated:
+        assert files[each.path][each.offset :].startswith(each.text)
+        assert each.start_line == files[each.path].count("\n", 0, each.offset) + 1
+
+
+def test_a_thesis_leads_to_no_line(root):
+    thesis = "## Thesis\n万物 are like barley in the rain.\n"
+    write_files(root, {"book.txt": BOOK, "_compiled/book_concepts.md": thesis})
+    assert [each.origin for each in Corpus(root).search("万物").passages] == ["companion"]
+
+
+def test_a_readers_synonym_or_a_proper_name_leads_to_the_source(root):
+    write_files(root, {"book.txt": BOOK})
+    draft = DRAFT.replace(
+        "  Terms: brokenness", "  Synonyms: 苦难、挫折, 耶利米\n  Terms: brokenness"
+    )
+    model = ScriptedModel(draft)
+    Compiler(root, languages="zh").run(model)
+    assert "proper names" in model.heard[0].text
+    for query in ("挫折", "耶利米说了什么"):
+        assert BROKEN in Corpus(root).search(query).passages[0].text
+
+
+def test_a_longer_section_is_asked_for_more_entries_and_keeps_them(root):
+    lines = [f"On day {n} the potter fired jar number {n} in the old kiln." for n in range(800)]
+    write_files(root, {"long.txt": "\n".join(lines), "short.txt": "\n".join(lines[:9])})
+    concepts = "".join(f'- **Jar {n}**: A jar.\n  Quote: "{lines[n]}"\n' for n in range(14))
+    answer = f'## Q1: When?\nA: Then.\n  Quote: "{lines[0]}"'
+    model = ScriptedModel(f"## Core Concepts\n{concepts}{answer}", context_window=100_000)
+    Compiler(root).run(model)
+    asked = {int(re.search(r"(\d+) concepts like", heard.text)[1]) for heard in model.heard}
+    assert min(asked) == 3 and max(asked) > 14
+    assert (root / "_compiled/long_concepts.md").read_text("utf-8").count("**Jar") == 14
 
 
 def test_a_corpus_without_companions_never_loads_the_bridge(root):

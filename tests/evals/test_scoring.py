@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ir_measures import R, Success, nDCG
 
 from greplore.evals import Report, Trial
-from greplore.evals.intervals import interval
+from greplore.evals.intervals import interval, paired
 from greplore.evals.metrics import ranking_metrics
 
 documents = st.sampled_from("abcdefghijklmn")
@@ -66,6 +66,15 @@ def test_a_paired_comparison_says_when_a_difference_is_noise(first, second, is_n
     found = report(a=first, b=second)
     assert [pair["within_noise"] for pair in found.comparisons] == [is_noise]
     assert ("within noise" in found.table()) == is_noise
+
+
+def test_an_interval_has_width_when_every_question_agrees():
+    assert interval([1] * 48) == [0.9259, 1]  # Wilson's: 48 / (48 + 1.96²)
+    assert interval([0] * 48) == [0, 0.0741]
+    low, high = interval([0.5] * 48)
+    assert low < 0.5 < high
+    low, high = paired([0] * 48)["interval"]
+    assert low < 0 < high
 
 
 def test_repeats_do_not_narrow_an_interval():

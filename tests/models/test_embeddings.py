@@ -1,3 +1,4 @@
+import json
 import os
 
 import numpy as np
@@ -88,3 +89,36 @@ def test_a_cross_encoder_in_a_folder_scores_each_pair_in_order(tmp_path):
     tokenizer.save(tmp_path / "tokenizer.json")
     scores = load_reranker(str(tmp_path))("a long query", ["a b c", "a", "a " * 5000, "a b c d"])
     assert scores == pytest.approx([0.5, 0.1192, 1, 0.7311], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"pooling_mode": "cls"}, [1, 0]),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, [1, 0]),
+        ({"pooling_mode": "mean"}, [1, 2]),
+        ({"pooling_mode_mean_tokens": True}, [1, 2]),
+        ({"pooling_mode": "max"}, [1, 1]),
+        ({"pooling_mode_lasttoken": True}, [0, 1]),
+        ({"pooling_mode": "weightedmean"}, None),
+        ({"pooling_mode": ["cls", "mean"]}, None),
+    ],
+)
+def test_both_forms_of_the_pooling_setting_are_read(tmp_path, settings, expected):
+    # The vector of "a" is (1, 0), and that of "b" is (0, 1).
+    graph = """<ir_version: 9, opset_import: ["" : 18]>
+    embed (int64[b, t] input_ids) => (float[b, t, 2] tokens) <float[2, 2] table = {1, 0, 0, 1}> {
+        tokens = Gather (table, input_ids)
+    }"""
+    onnx.save(onnx.parser.parse_model(graph), tmp_path / "model.onnx")
+    tokenizer = Tokenizer(WordLevel({"a": 0, "b": 1}, unk_token="a"))
+    tokenizer.pre_tokenizer = Whitespace()
+    tokenizer.save(tmp_path / "tokenizer.json")
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / "1_Pooling/config.json").write_text(json.dumps(settings))
+    embedder, texts = load_embedder(str(tmp_path)), ["a b b", "a " * 9]
+    if expected is None:
+        with pytest.raises(ModelError, match="its pooling is"):
+            embedder.embed(texts)
+    else:
+        assert np.allclose(embedder.embed(texts)[0], expected / np.linalg.norm(expected))

@@ -161,6 +161,37 @@ def test_a_new_persona_is_served_without_a_restart(serve, root):
     assert "You are Li." in model.heard[0].text
 
 
+@pytest.mark.parametrize("base", ["/v1", "/v1/unchecked"])
+def test_a_clients_own_task_takes_one_call_and_is_never_called_checked(serve, base):
+    title = '{"title": "Pruning roses"}'
+    server = serve(model=(model := ScriptedModel(title)))
+    client = openai.OpenAI(base_url=f"{server.url}{base}", api_key="unused", max_retries=0)
+    task = CHAT | {"model": "greplore-unchecked"}
+    reply = client.chat.completions.create(**task)
+    assert (reply.choices[0].message.content, reply.model) == (title, "greplore-unchecked")
+    assert reply.greplore == {"checked": False, "accepted": False, "verified": False}
+    [heard] = model.heard
+    assert (heard.tools, heard.text) == ([], "When do I prune?")
+    chunks = client.chat.completions.create(**task, stream=True)
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == title
+
+
+def test_the_unchecked_address_lists_and_serves_no_persona(serve):
+    client = serve(model=ScriptedModel())
+    assert [m["id"] for m in client.get("/v1/unchecked/models").json()["data"]] == [
+        "greplore-unchecked"
+    ]
+    assert client.post("/v1/unchecked/chat/completions", json=CHAT).status_code == 400
+
+
+def test_a_mention_is_marked_in_a_completion(serve):
+    client = openai_client(
+        serve(model=ScriptedModel(MENDS[1], f'You ask "When do I prune?" {TRUE}'))
+    )
+    reply = client.chat.completions.create(**CHAT)
+    assert '"When do I prune?" [unchecked]' in reply.choices[0].message.content
+
+
 def test_a_folder_with_no_persona_is_one_model(serve, root):
     client = openai_client(serve(model=ScriptedModel(honest)))
     for prompt in list(root.rglob("*.soul.md")):

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from greplore.cli.model_options import add_model_arguments, has_model, model_from
-from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from
+from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from, named_roots
 from greplore.cli.output import counted, note, print_json, printable
 from greplore.compile import Compiler, Progress, Report, cron_line
 from greplore.compile.compiler import check_limits
@@ -15,6 +15,8 @@ from greplore.errors import InputError
 from greplore.models import load_model, notices
 from greplore.models.chat import MissingKeyError
 from greplore.models.ollama import DEFAULT_CONTEXT_WINDOW
+from greplore.models.providers import PROVIDERS
+from greplore.models.transport import KEY_VARIABLES
 
 ACTIONS = ("status", "list_needed", "compile", "compile_author", "compile_batch")
 BAR_WIDTH = 20
@@ -23,7 +25,7 @@ SCHEDULED = (
     *("languages", "domain", "author", "limit", "max_minutes", "jobs"),
     *("hidden", "no_ignore", "include", "extractor", "no_cache", "refresh"),
     *("encoding", "ocr", "ocr_language"),
-    *("fallback", "context_window", "timeout", "retries"),
+    *("fallback", "context_window", "max_reply_tokens", "timeout", "retries"),
 )
 
 
@@ -124,7 +126,8 @@ def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
     compiler.check_writable(compiler.list_needed(force=True))  # fail now, and not at night
     _window(args)
     specs = _specs(args)
-    roots = [word for root in args.root or () for word in ("--root", _in_full(root, named=True))]
+    named = named_roots(args).items()
+    roots = [word for name, path in named for word in ("--root", f"{name}={_in_full(path)}")]
     roots = roots or [_in_full(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
     arguments = [*roots, "--model", specs[0]]
     defaults = argparse.ArgumentParser()
@@ -137,16 +140,14 @@ def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
     _show(args, {"cron": line}, line)
     if any("://" in root for root in roots):
         _warn(["Keys are never printed: if a store needs any, set them in the crontab."])
-    for provider in sorted({spec.partition(":")[0].upper() for spec in specs}):
-        is_own_server = provider == "OLLAMA" or os.getenv(f"{provider}_BASE_URL")
-        if os.getenv(f"{provider}_API_KEY") or not is_own_server:
-            _warn([f"Keys are never printed: set {provider}_API_KEY in the crontab."])
+    for provider in sorted({spec.partition(":")[0].removesuffix("-responses") for spec in specs}):
+        is_own_server = provider == "ollama" or os.getenv(PROVIDERS[provider].url_variable)
+        variable = KEY_VARIABLES[provider][0]
+        if os.getenv(variable) or not is_own_server:
+            _warn([f"Keys are never printed: set {variable} in the crontab."])
 
 
-def _in_full(root: str, *, named: bool = False) -> str:
-    if named:
-        name, _, path = root.partition("=")
-        return f"{name}={_in_full(path)}"
+def _in_full(root: str) -> str:
     path = root.removeprefix("file://")
     return root if "://" in path else os.path.abspath(os.path.expanduser(path))
 

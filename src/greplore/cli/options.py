@@ -93,12 +93,8 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
-    for extractor in args.extractor:
-        extension, found, command = extractor.partition("=")
-        if not found:
-            raise InputError(f'Cannot use --extractor "{extractor}". Write .EXT=COMMAND.')
-        register_extractor(extension, command)
+def named_roots(args: argparse.Namespace) -> dict[str, str]:
+    """The path of each `--root NAME=PATH`, by its name."""
     roots = {}
     for root in args.root or ():
         name, found, path = root.partition("=")
@@ -107,6 +103,16 @@ def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
                 f'Cannot use --root "{root}". Write NAME=PATH, with a new name each time.'
             )
         roots[name] = path
+    return roots
+
+
+def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
+    for extractor in args.extractor:
+        extension, found, command = extractor.partition("=")
+        if not found:
+            raise InputError(f'Cannot use --extractor "{extractor}". Write .EXT=COMMAND.')
+        register_extractor(extension, command)
+    roots = named_roots(args)
     if roots and args.path:
         raise InputError("Give either PATH or --root, not both.")
     options.setdefault("progress", ProgressLine("Reading") if sys.stderr.isatty() else None)

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from greplore.backend import Document, Excerpt, View
-from greplore.companions.entries import Entry, parse_entries
+from greplore.companions.entries import CompanionEntry, parse_entries
 from greplore.companions.links import links_of, without_orphans
 from greplore.companions.quotations import (
     LONGEST_QUOTATION,
@@ -20,6 +20,7 @@ from greplore.companions.quotations import (
     readings,
     stored_line,
 )
+from greplore.companions.share import SOURCES_PER_COMPANION, within_share
 from greplore.companions.stamp import read_stamp
 from greplore.deadline import Deadline
 from greplore.search.glossary import Glossary
@@ -49,7 +50,7 @@ _END_MARKS = " .,;:!?。，、；：！？"
 
 class _Companion(NamedTuple):
     text: Excerpt
-    entries: list[Entry]
+    entries: list[CompanionEntry]
     stamp_end: int
 
 
@@ -64,7 +65,10 @@ def search_through_companions(
     view = without_orphans(view)
     bridge = _Bridge(view, request, deadline, glossary)
     result = search(view, request, deadline, glossary, follow=bridge.follow)
-    return replace(result, passages=[bridge.label(passage) for passage in result.passages])
+    passages = [bridge.label(passage) for passage in result.passages]
+    # An exact search reports every match, wherever it is.
+    passages = within_share(passages, request.budget) if request.is_ranked else passages
+    return replace(result, passages=passages)
 
 
 class _Bridge:
@@ -75,31 +79,42 @@ class _Bridge:
         self._deadline, self._glossary = deadline, glossary
         self._links = links_of(view)
         self._companions: dict[str, _Companion] = {}
-        self._followed: set[tuple[str, int]] = set()
+        # Each entry that was followed, and whether it led to a place in its source.
+        self._followed: dict[tuple[str, int], bool] = {}
         # For each place in a source that was given out, the entry that first led to it.
         self._leads: dict[tuple[str, int], str | None] = {}
 
     def follow(self, spots: Iterable[Spot]) -> Iterator[Spot]:
         """The source goes first: where only one of the two fits, it is the evidence."""
+        evidence = generated = 0
         for spot in spots:
             path = spot.document.path
             source = self._links.sources.get(path)
             if source is None or spot.document.body.length > MAX_COMPANION_CHARS:
                 self._leads.setdefault((path, spot.start), None)
+                evidence += 1
                 yield spot
                 continue
             companion = self._read(spot.document)
             if self._request.is_ranked and 0 < spot.end <= companion.stamp_end:
                 continue  # "model" and "source" are in every stamp, and answer no question
-            for entry in self._entries_at(spot, companion) if source in self._view else ():
+            entries = self._entries_at(spot, companion) if source in self._view else []
+            for entry in entries:
                 if (path, entry.start_line) in self._followed:
                     continue
-                self._followed.add((path, entry.start_line))
-                if found := self._in_source(entry, self._view.within([source])):
+                found = self._in_source(entry, self._view.within([source]))
+                self._followed[path, entry.start_line] = found is not None
+                if found:
                     lead = cite(path, entry.start_line, entry.end_line)
+                    evidence += (source, found.start) not in self._leads
                     self._leads.setdefault((source, found.start), lead)
                     yield found._replace(score=spot.score)
-            yield spot
+            # An entry that led to its source is named in `via`, and need not be shown too.
+            has_led = any(self._followed[path, entry.start_line] for entry in entries)
+            is_crowded = generated and evidence < (generated + 1) * SOURCES_PER_COMPANION
+            if not (self._request.is_ranked and has_led and is_crowded):
+                generated += 1
+                yield spot
 
     def label(self, passage: Passage) -> Passage:
         if passage.origin == "companion":
@@ -117,8 +132,8 @@ class _Bridge:
             )
         return self._companions[document.path]
 
-    def _entries_at(self, spot: Spot, companion: _Companion) -> list[Entry]:
-        def within(reach: int) -> list[Entry]:
+    def _entries_at(self, spot: Spot, companion: _Companion) -> list[CompanionEntry]:
+        def within(reach: int) -> list[CompanionEntry]:
             ends = max(spot.start - reach, 0), max(spot.end - 1, 0) + reach
             first, last = map(companion.text.line_at, ends)
             return [e for e in companion.entries if e.start_line <= last and first <= e.end_line]
@@ -134,7 +149,7 @@ class _Bridge:
         best_first = sorted(zip(scores, near, strict=True), key=lambda pair: -pair[0])
         return [entry for score, entry in best_first if score >= max(scores) * LEAST_SHARE]
 
-    def _in_source(self, entry: Entry, source: View) -> Spot | None:
+    def _in_source(self, entry: CompanionEntry, source: View) -> Spot | None:
         """The entry's quotation, else the best place for its key terms, else for its own words."""
         lines = [line[: 2 * LONGEST_QUOTATION] for line in entry.quotes[:MAX_OCCURRENCES]]
         quotes = [(text, stored_line(line)) for line in lines for text in readings(line)]
@@ -144,6 +159,8 @@ class _Bridge:
             for part in sorted(filter(is_long, parts), key=len, reverse=True):
                 if found := self._phrase(part, line, source):
                     return found
+        if entry.kind == "thesis":
+            return None  # it is about the whole source, and no line of it more than another
         # What is left of a reworded quotation helps the terms to find its place.
         words = [*(entry.terms or [entry.title, entry.body]), *(text for text, _ in quotes[:1])]
         return self._best_place(" ".join(words), source)

@@ -19,6 +19,7 @@ _LABEL = re.compile(
     r"(?:^|(?<=[\s。；(（]))[*_]{0,2}(?:"
     r"(?P<quote>(?:Key )?[Qq]uot(?:e|ation)|引文|引用|原文)"
     r"|(?P<terms>(?:Key )?[Tt]erms|Key ?words|关键词|關鍵詞|术语|術語)"
+    r"|(?P<synonyms>Synonyms|同义词|同義詞)"
     r")[*_]{0,2}[:：][*_]{0,2}|(?P<arrow>(?:^|(?<=\s))>(?=\s*[\"“「『«„]))"
 )
 _PARTS: dict[EntryKind, re.Pattern[str]] = {
@@ -31,8 +32,12 @@ _PARTS: dict[EntryKind, re.Pattern[str]] = {
 
 
 @dataclass(slots=True)
-class Entry:
-    """`title` is a concept's name or a question. `quotes` are the lines set apart as quotations."""
+class CompanionEntry:
+    """A thesis, concept, quotation, point or answer in a companion, as it is written there.
+
+    `title` is a concept's name or a question, and `quotes` the lines set apart as quotations.
+    `terms` are the source's words for it, and `synonyms` a reader's.
+    """
 
     kind: EntryKind
     start_line: int
@@ -41,9 +46,10 @@ class Entry:
     body: str = ""
     quotes: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
+    synonyms: list[str] = field(default_factory=list)
 
 
-def parse_entries(text: str) -> list[Entry]:
+def parse_entries(text: str) -> list[CompanionEntry]:
     header = len(split_lines(text[: front_matter_end(text)]))
     reader = _Reader()
     for number, line in enumerate(split_lines(text)[header:], header + 1):
@@ -53,8 +59,8 @@ def parse_entries(text: str) -> list[Entry]:
 
 class _Reader:
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self._open: Entry | None = None
+        self.entries: list[CompanionEntry] = []
+        self._open: CompanionEntry | None = None
         self._part: EntryKind | None = None
         self._part_level = 0
         self._indent = 0
@@ -117,12 +123,12 @@ class _Reader:
         return ""
 
     def _start(self, kind: EntryKind, number: int, indent: int, title: str = "") -> str:
-        self._open = Entry(kind, number, number, title.strip("*:： \t"))
+        self._open = CompanionEntry(kind, number, number, title.strip("*:： \t"))
         self.entries.append(self._open)
         self._indent, self._in_quote = indent, False
         return ""
 
-    def _extend(self, entry: Entry, line: str) -> None:
+    def _extend(self, entry: CompanionEntry, line: str) -> None:
         if line.startswith(">") and not _LABEL.match(line.lstrip("> ")):
             line = line.lstrip("> ")
             if self._in_quote and line[:1] not in '"“「':
@@ -138,11 +144,11 @@ class _Reader:
         entry.body = f"{entry.body} {prose}".strip()
         for label, end in zip(labels, starts[1:], strict=True):
             value = line[label.end() : end].strip()
-            if label["terms"]:
+            if label["terms"] or label["synonyms"]:
                 terms = (
                     term.strip(" \t.。*_`\"'“”「」()（）")
                     for term in re.split("[,;，；、|]", value)
                 )
-                entry.terms += filter(None, terms)
+                (entry.terms if label["terms"] else entry.synonyms).extend(filter(None, terms))
             elif value:
                 entry.quotes.append(value)

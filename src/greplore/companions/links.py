@@ -16,7 +16,7 @@ ORPHAN = "a companion whose source is gone or skipped"
 
 
 class Links:
-    """True of one catalog, which a change to any file replaces."""
+    """Each companion's source. It holds until any file of the corpus changes."""
 
     def __init__(self, catalog: Catalog) -> None:
         whole = View(catalog, catalog.current, ())

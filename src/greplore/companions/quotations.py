@@ -30,7 +30,7 @@ _REFERENCE = re.compile(r"\s+(?:[—–]|--?)\s.*|——.*")
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class SourceQuote:
     """The source's own wording, on one line. It is not verified if the model's had to be mended."""
 
     text: str
@@ -72,7 +72,7 @@ def stored_line(line: str) -> int | None:
     return citations[-1].start_line if citations else None
 
 
-class Source:
+class SourceText:
     """One source as a view has it. Threads may share one."""
 
     def __init__(self, view: View, path: str) -> None:
@@ -88,7 +88,7 @@ class Source:
     def hashes(self) -> SourceHashes:
         return SourceHashes(self.path, self.text, self.view.document(self.path).read_bytes)
 
-    def find(self, wordings: Sequence[str], lines: tuple[int, int]) -> Found | None:
+    def find(self, wordings: Sequence[str], lines: tuple[int, int]) -> SourceQuote | None:
         """The first wording that is true, else the first that is near. `lines` were being read."""
         near = None
         for wording in (text for text in wordings if len(text) <= LONGEST_QUOTATION):
@@ -112,7 +112,7 @@ class Source:
         telling = [word for word in words if fold_letters(word) not in common]
         return sorted(telling, key=len, reverse=True)[:TELLING_WORDS]
 
-    def _placed(self, quote: Quote, lines: tuple[int, int]) -> Found | None:
+    def _placed(self, quote: Quote, lines: tuple[int, int]) -> SourceQuote | None:
         if not quote.source_text or quote.source_span is None or not is_long(quote.source_text):
             return None
         document = self.view.document(self.path)
@@ -123,7 +123,7 @@ class Source:
             section = document.body.lines(*lines)
             if (at := section.text.find(excerpt.text)) >= 0:
                 excerpt = section.slice(section.offset + at, section.offset + at + end - start)
-        return Found(
+        return SourceQuote(
             quote.source_text,
             excerpt.offset,
             excerpt.line,

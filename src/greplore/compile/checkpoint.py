@@ -19,7 +19,7 @@ from greplore.disk import cache_root, write_atomically
 _FORMAT = 1
 
 
-class Draft(NamedTuple):
+class SectionReply(NamedTuple):
     """One reply, kept as written. Its quotations are checked again whenever it is used."""
 
     text: str
@@ -27,6 +27,8 @@ class Draft(NamedTuple):
 
 
 class Checkpoint:
+    """One source's finished sections and failures, kept in the cache so that a run can resume."""
+
     def __init__(self, source: str | None) -> None:
         """With no name for the source, nothing is kept and nothing is locked."""
         name = hashlib.sha256(os.fsencode(source or "")).hexdigest()[:32]
@@ -54,13 +56,13 @@ class Checkpoint:
         finally:
             lock.release()
 
-    def drafts(self, key: str) -> list[Draft]:
+    def drafts(self, key: str) -> list[SectionReply]:
         kept = self._read(key)
         with suppress(TypeError, ValueError):
-            return [Draft(str(text), str(model)) for text, model in kept]
+            return [SectionReply(str(text), str(model)) for text, model in kept]
         return []
 
-    def keep(self, key: str, drafts: Sequence[Draft]) -> None:
+    def keep(self, key: str, drafts: Sequence[SectionReply]) -> None:
         self._write(key, drafts)
 
     def count_refusal(self, key: str) -> int:

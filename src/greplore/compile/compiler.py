@@ -9,8 +9,8 @@ from greplore.compile import prompts
 from greplore.compile.checkpoint import section_key
 from greplore.compile.drafting import sections_of
 from greplore.compile.results import Plan, Progress, Report, Status
-from greplore.compile.run import Run
-from greplore.compile.sources import Sources, Survey
+from greplore.compile.run import CompileRun
+from greplore.compile.sources import SourceSet, Survey
 from greplore.corpus import Corpus
 from greplore.errors import GreploreError, InputError
 from greplore.models import Model, estimate_prompt, load_model, notices
@@ -38,7 +38,7 @@ class Compiler:
         languages: str | Sequence[str] | None = None,
     ) -> None:
         corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
-        self._sources = Sources(corpus, [domain, author])
+        self._sources = SourceSet(corpus, [domain, author])
         self.languages = prompts.parse_languages(languages)
 
     def status(self) -> Status:
@@ -76,8 +76,9 @@ class Compiler:
                     )
                     calls += 1
                     read += estimate_prompt(prompt)
+                    usual = prompts.usual_reply_tokens(prompts.entry_count(section.text), languages)
                     room = prompts.reply_tokens(context_window)
-                    written += min(prompts.USUAL_REPLY_TOKENS * times, room)
+                    written += min(usual, room)
             if len(sections) > 1 and "concepts" in kinds:
                 calls += 1
                 read += min(len(sections) * USUAL_THESIS_TOKENS * times, context_window // 2)
@@ -103,7 +104,7 @@ class Compiler:
         queue = self._queue(survey, force)
         self.check_writable(queue)
         moved = self._rename_shared_stems(survey)
-        run = Run(self._sources, self.languages, force=force, progress=progress)
+        run = CompileRun(self._sources, self.languages, force=force, progress=progress)
         report = run.compile(queue[:limit], model, jobs, deadline)
         with suppress(GreploreError):  # what was written must still be reported
             self._sources.list_again([*moved, *report.files])

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from greplore.companions.stamp import storable
 from greplore.errors import InputError
+from greplore.models.providers import PROVIDERS
 from greplore.models.transport import redact
 
 _NICKNAMES = ("@hourly", "@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@reboot")
@@ -16,7 +17,7 @@ _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _FIELDS = ((0, 59, ()), (0, 23, ()), (1, 31, ()), (1, 12, _MONTHS), (0, 7, _DAYS))
 _ITEM = re.compile(r"(?:\*|([0-9]{1,2}|[a-z]{3})(?:-([0-9]{1,2}|[a-z]{3}))?)(?:/0?[1-9][0-9]?)?")
 # Cron passes none of the user's settings on. Keys are left out: the line is printed and logged.
-_ADDRESSES = ("OLLAMA_HOST", "OLLAMA_URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+_ADDRESSES = ("OLLAMA_HOST", "OLLAMA_URL", *(each.url_variable for each in PROVIDERS.values()))
 _S3_ADDRESSES = (
     *("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "FSSPEC_S3_ENDPOINT_URL"),
     *("AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION"),

@@ -8,11 +8,11 @@ from functools import partial
 from threading import Event, Lock
 
 from greplore.companions.names import Kind
-from greplore.companions.quotations import Source
+from greplore.companions.quotations import SourceText
 from greplore.compile import prompts
-from greplore.compile.checkpoint import Checkpoint, Draft, section_key
-from greplore.compile.notes import LEADING_KIND, Checker, Note, merge
-from greplore.compile.sections import Section, split_sections
+from greplore.compile.checkpoint import Checkpoint, SectionReply, section_key
+from greplore.compile.notes import LEADING_KIND, CheckedEntry, EntryChecker, merge
+from greplore.compile.sections import Chunk, split_sections
 from greplore.models import (
     CancelledError,
     DeadlineError,
@@ -25,7 +25,7 @@ from greplore.models import (
     Usage,
     estimate_tokens,
 )
-from greplore.models.chain import first_reply, members
+from greplore.models.chain import first_reply, members, reply_cap
 from greplore.text.lines import with_lf
 
 # A call that is under way when time runs out is already paid for, and may be nearly done.
@@ -41,7 +41,7 @@ class UnusableReplyError(IncompleteReplyError):
 
 
 @dataclass
-class Caller:
+class ModelPool:
     """The model, the threads that call it and the limits that all sources of a run share."""
 
     model: Model
@@ -58,10 +58,10 @@ class Caller:
         if self.deadline is not None and time.monotonic() >= self.deadline:
             raise DeadlineError("The time limit passed.")
 
-    def ask(self, messages: Sequence[Message], is_usable: Callable[[str], bool]) -> Draft:
+    def ask(self, messages: Sequence[Message], is_usable: Callable[[str], bool]) -> SectionReply:
         """A reply that is of no use moves a chain on, as an error does."""
         reply = first_reply(members(self.model), partial(self._ask_one, messages, is_usable))
-        return Draft(reply.text, reply.model)
+        return SectionReply(reply.text, reply.model)
 
     def _ask_one(
         self, messages: Sequence[Message], is_usable: Callable[[str], bool], model: Model
@@ -70,7 +70,7 @@ class Caller:
         try:
             reply = model.chat(
                 messages,
-                max_tokens=prompts.reply_tokens(model.context_window),
+                max_tokens=prompts.reply_tokens(model.context_window, reply_cap(model)),
                 deadline=None if self.deadline is None else self.deadline + GRACE_SECONDS,
                 cancel=self.cancel,
             )
@@ -91,7 +91,7 @@ class Caller:
             self.calls += 1
 
 
-def sections_of(name: str, text: str, window: int, languages: Sequence[str]) -> list[Section]:
+def sections_of(name: str, text: str, window: int, languages: Sequence[str]) -> list[Chunk]:
     return split_sections(with_lf(text), prompts.section_tokens(window, name, languages))
 
 
@@ -100,8 +100,8 @@ class Drafting:
 
     def __init__(
         self,
-        caller: Caller,
-        source: Source,
+        caller: ModelPool,
+        source: SourceText,
         checkpoint: Checkpoint,
         languages: Sequence[str],
         kinds: Sequence[Kind],
@@ -116,9 +116,9 @@ class Drafting:
         self._failure: ModelError | None = None
         self._is_abandoned = False
         self._refusals = 0
-        self._checkers: list[Checker] = []
+        self._checkers: list[EntryChecker] = []
         self.models: set[str] = set()
-        self.gaps: list[Section] = []
+        self.gaps: list[Chunk] = []
 
     @property
     def mended(self) -> int:
@@ -128,7 +128,7 @@ class Drafting:
     def dropped(self) -> int:
         return sum(checker.dropped for checker in self._checkers)
 
-    def notes(self, on_section: Callable[[int, int], None]) -> list[Note]:
+    def notes(self, on_section: Callable[[int, int], None]) -> list[CheckedEntry]:
         """Raises ModelError unless every section is done. Those that are done are kept."""
         on_section(0, len(self._sections))
         done = []
@@ -150,7 +150,7 @@ class Drafting:
             theses = self._caller.pool.submit(self._one_thesis, theses).result()
         return [*theses, *(note for note in notes if note.kind != "thesis")]
 
-    def _try_section(self, section: Section) -> list[Note]:
+    def _try_section(self, section: Chunk) -> list[CheckedEntry]:
         if self._is_abandoned:
             return []
         key = section_key(section.text, self._languages)
@@ -170,12 +170,12 @@ class Drafting:
         self._refusals = 0
         return notes
 
-    def _section(self, section: Section, key: str) -> list[Note]:
+    def _section(self, section: Chunk, key: str) -> list[CheckedEntry]:
         drafts = self._checkpoint.drafts(key)
         if self._force:
             names = {model.name for model in members(self._caller.model)}
             drafts = [draft for draft in drafts if draft.model in names]
-        checker = Checker(self._source, (section.start_line, section.end_line))
+        checker = EntryChecker(self._source, section)
         if not drafts:
             drafts = [self._ask(section, self._kinds)]
             self._checkpoint.keep(key, drafts)
@@ -186,16 +186,16 @@ class Drafting:
             try:
                 drafts.append(self._ask(section, lacking))
             except UnusableReplyError:
-                drafts.append(Draft("", drafts[0].model))
+                drafts.append(SectionReply("", drafts[0].model))
             self._checkpoint.keep(key, drafts)
             notes += [n for n in checker.notes(drafts[1].text) if n not in notes]
         self._checkers.append(checker)
         self.models.update(draft.model for draft in drafts)
         return notes
 
-    def _ask(self, section: Section, kinds: Sequence[Kind]) -> Draft:
+    def _ask(self, section: Chunk, kinds: Sequence[Kind]) -> SectionReply:
         def is_usable(text: str) -> bool:
-            notes = Checker(self._source, (section.start_line, section.end_line)).notes(text)
+            notes = EntryChecker(self._source, section).notes(text)
             return any(note.title and note.kind in wanted for note in notes) or self._is_empty(text)
 
         wanted = [LEADING_KIND[kind] for kind in kinds]
@@ -209,13 +209,13 @@ class Drafting:
         """Whether the model says that a section is only a licence or an index."""
         return len(self._sections) > 1 and prompts.NOTHING in reply.upper()[-100:]
 
-    def _lacking(self, notes: Sequence[Note]) -> list[Kind]:
+    def _lacking(self, notes: Sequence[CheckedEntry]) -> list[Kind]:
         present = {note.kind for note in notes}
         return [kind for kind in self._kinds if LEADING_KIND[kind] not in present]
 
-    def _one_thesis(self, theses: Sequence[Note]) -> list[Note]:
-        def read(text: str) -> list[Note]:
-            notes = Checker(self._source, (1, 1)).notes(f"## Thesis\n{text}")
+    def _one_thesis(self, theses: Sequence[CheckedEntry]) -> list[CheckedEntry]:
+        def read(text: str) -> list[CheckedEntry]:
+            notes = EntryChecker(self._source, Chunk("", 1, 1)).notes(f"## Thesis\n{text}")
             return [note for note in notes if note.kind == "thesis"]
 
         # Where not all fit, an even sample still speaks for the whole book.

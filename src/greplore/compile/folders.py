@@ -26,7 +26,7 @@ _READ_ONLY = {"zip", "tar", "libarchive", *_WEB}
 _OBJECT_STORES = {"s3", "s3a", "gs", "gcs", "abfs", "az", "oss"}
 
 
-class Folder:
+class CompanionFolder:
     """A root that can only be read."""
 
     is_writable = False
@@ -63,7 +63,9 @@ class Folder:
         self.check_writable(new_path)
 
 
-class LocalFolder(Folder):
+class LocalFolder(CompanionFolder):
+    """A root on this machine's disk."""
+
     is_writable = True
 
     def __init__(self, prefix: str, store: LocalStore) -> None:
@@ -114,8 +116,8 @@ class LocalFolder(Folder):
         return self._root / self.inner(path)
 
 
-class RemoteFolder(Folder):
-    """Uses the connection that the store has made."""
+class RemoteFolder(CompanionFolder):
+    """A root in a remote store, written through the store's own connection."""
 
     store: RemoteStore
 
@@ -188,12 +190,12 @@ class RemoteFolder(Folder):
         return posixpath.join(self._root, self.inner(path))
 
 
-def folder_of(prefix: str, store: Store) -> Folder:
+def folder_of(prefix: str, store: Store) -> CompanionFolder:
     if isinstance(store, LocalStore):
         return LocalFolder(prefix, store)
     if isinstance(store, RemoteStore) and store.protocols[0] not in _WEB:
         return RemoteFolder(prefix, store)
-    return Folder(prefix, store)
+    return CompanionFolder(prefix, store)
 
 
 def _holds_source(file: Path) -> bool:

@@ -8,7 +8,7 @@ from greplore.models import Usage
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    """`compiled`, `stale` and `missing` add up to `sources`."""
+    """The count of sources in each state: `compiled`, `stale` and `missing` sum to `sources`."""
 
     sources: int
     compiled: int
@@ -42,7 +42,7 @@ class Progress:
 
 @dataclass(slots=True)
 class Report:
-    """`written`, `failed` and `remaining` list sources, and `files` the companions written."""
+    """What a run did. `written`, `failed` and `remaining` list sources, and `files` companions."""
 
     written: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)

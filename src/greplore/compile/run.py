@@ -7,10 +7,10 @@ from threading import Event, Lock
 
 from greplore.companions.stamp import stamped, text_hash
 from greplore.compile.checkpoint import Checkpoint
-from greplore.compile.drafting import Caller, Drafting
+from greplore.compile.drafting import Drafting, ModelPool
 from greplore.compile.notes import render
 from greplore.compile.results import Progress, Report
-from greplore.compile.sources import Sources
+from greplore.compile.sources import SourceSet
 from greplore.errors import GreploreError
 from greplore.models import Model, StoppedError, UnavailableError
 
@@ -18,10 +18,12 @@ from greplore.models import Model, StoppedError, UnavailableError
 MOST_OUTAGES = 3
 
 
-class Run:
+class CompileRun:
+    """One run of the compiler over a list of sources."""
+
     def __init__(
         self,
-        sources: Sources,
+        sources: SourceSet,
         languages: Sequence[str],
         *,
         force: bool,
@@ -38,7 +40,7 @@ class Run:
         self._total = len(paths)
         # Sources share one pool of calls, so that one long book and many short ones both fill it.
         with ThreadPoolExecutor(jobs) as calls, ThreadPoolExecutor(jobs) as turns:
-            caller = Caller(model, calls, deadline, Event())
+            caller = ModelPool(model, calls, deadline, Event())
             try:
                 list(turns.map(lambda path: self._try(path, caller), paths))
             finally:
@@ -51,7 +53,7 @@ class Run:
         report.files.sort()
         return report
 
-    def _try(self, path: str, caller: Caller) -> None:
+    def _try(self, path: str, caller: ModelPool) -> None:
         report, checkpoint = self._report, self._sources.checkpoint(path)
         if len(self._outages) >= MOST_OUTAGES:
             report.errors[path] = str(self._outages[-1])
@@ -79,7 +81,7 @@ class Run:
             self._done += 1
         self._tell(path, 0, 0)
 
-    def _compile(self, path: str, caller: Caller, checkpoint: Checkpoint) -> None:
+    def _compile(self, path: str, caller: ModelPool, checkpoint: Checkpoint) -> None:
         # Look again: hours may have passed, and another run may have done the work.
         source = self._sources.source(path)
         standing = self._sources.standing(source, self._languages)

@@ -13,13 +13,15 @@ _SLACK = 0.2
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class Chunk:
+    """As much of a source as one call to the model reads."""
+
     text: str
     start_line: int
     end_line: int
 
 
-def split_sections(text: str, tokens: int) -> list[Section]:
+def split_sections(text: str, tokens: int) -> list[Chunk]:
     """`text` has LF line ends. Each cut depends only on the text before it."""
     sections = []
     start, line = 0, 1
@@ -29,7 +31,7 @@ def split_sections(text: str, tokens: int) -> list[Section]:
             end = _last_edge(text, end - int((end - start) * _SLACK), end)
         if not text[start:end].isspace():
             last = line + count_line_ends(text, start, end - 1)
-            sections.append(Section(text[start:end], line, last))
+            sections.append(Chunk(text[start:end], line, last))
         line += count_line_ends(text, start, end)
         start = end
     return sections

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from greplore.backend import Document, View, summarise_skips
 from greplore.companions.links import siblings_by_folder
 from greplore.companions.names import Siblings, stem_of
-from greplore.companions.quotations import Source
+from greplore.companions.quotations import SourceText
 from greplore.compile.checkpoint import Checkpoint
-from greplore.compile.folders import Folder, folder_of
+from greplore.compile.folders import CompanionFolder, folder_of
 from greplore.compile.survey import Standing, inspect
 from greplore.corpus import Corpus
 from greplore.errors import InputError
@@ -24,16 +24,20 @@ _BLANK_CHARS = 1_000
 
 
 class Survey(NamedTuple):
+    """The state of each source's companions, by its path."""
+
     standings: dict[str, Standing]
     warnings: list[str]
 
 
-class Sources:
+class SourceSet:
+    """The sources that a compiler was asked for, and the folders that hold them."""
+
     def __init__(self, corpus: Corpus, collections: Sequence[str | None]) -> None:
         self._corpus = corpus
         self._collections = collections
 
-    def folder(self, path: str) -> Folder:
+    def folder(self, path: str) -> CompanionFolder:
         return self._folders.get("") or self._folders[f"{path.partition('/')[0]}/"]
 
     def checkpoint(self, path: str) -> Checkpoint:
@@ -58,7 +62,7 @@ class Sources:
             standings = {}
             for path in (document.path for document in view.documents() if _has_text(document)):
                 beside = siblings[posixpath.dirname(path)]
-                standings[path] = inspect(read, Source(view, path), beside, languages)
+                standings[path] = inspect(read, SourceText(view, path), beside, languages)
             skipped = [
                 s for s in view.skipped if s.reason != "hidden" and role_of(s.path) == "source"
             ]
@@ -67,12 +71,12 @@ class Sources:
 
         return self._corpus._with_view(look)
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> SourceText:
         view = self._corpus._view()
         view.document(path)  # says why, if it has gone
-        return Source(view, path)
+        return SourceText(view, path)
 
-    def standing(self, source: Source, languages: Sequence[str]) -> Standing:
+    def standing(self, source: SourceText, languages: Sequence[str]) -> Standing:
         """From the store itself, and not from its listing."""
         folder, parent = self.folder(source.path), posixpath.dirname(source.path)
         siblings = self._siblings(_unrestricted(source.view).within([parent]))[parent]
@@ -86,7 +90,7 @@ class Sources:
         return siblings_by_folder([*view.with_roles("source").paths, *self._twins])
 
     @cached_property
-    def _folders(self) -> dict[str, Folder]:
+    def _folders(self) -> dict[str, CompanionFolder]:
         view = self._corpus._view()
         if generated_roots(view):
             raise InputError(NOT_A_SOURCE)
@@ -114,7 +118,7 @@ def _has_text(document: Document) -> bool:
     return document.body.length > _BLANK_CHARS or bool(document.body.text().strip())
 
 
-def _twins_of(name: str, folder: Folder) -> list[str]:
+def _twins_of(name: str, folder: CompanionFolder) -> list[str]:
     def keys(name: str) -> set[str]:
         return {name.casefold(), stem_of(name).casefold()}
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from greplore.companions.names import KINDS, Kind, Siblings, companion_path, stem_of
-from greplore.companions.quotations import Source
+from greplore.companions.quotations import SourceText
 from greplore.companions.stamp import read_stamp, why_protected
 from greplore.structure.front_matter import front_matter
 
@@ -31,6 +31,8 @@ class Slot:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """The state of one source's two companions."""
+
     slots: tuple[Slot, ...]
 
     @property
@@ -47,7 +49,7 @@ class Standing:
 
 
 def inspect(
-    read: Callable[[str], str], source: Source, siblings: Siblings, languages: Sequence[str]
+    read: Callable[[str], str], source: SourceText, siblings: Siblings, languages: Sequence[str]
 ) -> Standing:
     """`read` gives a companion's text, or nothing if it is not there."""
     folder, name = posixpath.split(source.path)

@@ -1,9 +1,10 @@
 """Data sets in BEIR's layout, searched as a folder of one file a document."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from greplore.errors import InputError, NotFoundError
 from greplore.evals.folder import evaluate_corpus
@@ -11,14 +12,36 @@ from greplore.evals.journal import Place
 from greplore.evals.questions import Question
 from greplore.evals.reading import existing_file, json_records
 from greplore.evals.report import Report
-from greplore.evals.runner import Trial
+from greplore.evals.retrievers import Choice
+from greplore.evals.runner import Trial, TrialProgress
 from greplore.evals.scratch import scratch_folder
+from greplore.models.embeddings import Embedder
+from greplore.models.rerank import Reranker
 from greplore.text.decode import decode
 from greplore.text.lines import split_lines
 
 
-def evaluate_beir(folder: Place, *, split: str = "test", **options: Any) -> Report:
-    """`options` are those of `evaluate_corpus`."""
+class CorpusEvalOptions(TypedDict, total=False):
+    """The keyword arguments of `evaluate_corpus`, which describes them."""
+
+    collection: str | None
+    retriever: Choice | Sequence[Choice]
+    embedder: str | Embedder | None
+    reranker: str | Reranker | None
+    budget: int
+    k: int | Sequence[int]
+    exact: bool
+    question_ids: Sequence[str] | None
+    out: Place | None
+    jobs: int
+    retry_failed: bool
+    progress: TrialProgress | None
+
+
+def evaluate_beir(
+    folder: Place, *, split: str = "test", **options: Unpack[CorpusEvalOptions]
+) -> Report:
+    """Score retrievers on the BEIR data set in `folder`, by the judgements of one `split`."""
     with scratch_folder() as files:
         questions, names = _write(Path(folder), files, split)
         report = evaluate_corpus(files, questions, **options)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from operator import methodcaller
 from threading import Event, Lock
 
 from greplore.evals.journal import Log
@@ -77,16 +78,8 @@ class Metered:
         deadline: float | None = None,
         cancel: Event | None = None,
     ) -> Reply:
-        def ask(model: Model) -> Reply:
-            return model.chat(
-                messages,
-                tools=tools,
-                max_tokens=max_tokens,
-                on_text=on_text,
-                deadline=deadline,
-                cancel=cancel,
-            )
-
+        limits = {"max_tokens": max_tokens, "deadline": deadline, "cancel": cancel}
+        ask = methodcaller("chat", messages, tools=tools, on_text=on_text, **limits)
         key, size = f"{self._key} {self._count}", estimate_prompt(messages, tools)
         reply = self._meter.call(key, size, lambda: first_reply([self._model], ask))
         self._count += 1

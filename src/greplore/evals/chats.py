@@ -7,14 +7,21 @@ from functools import partial
 from greplore.errors import InputError
 from greplore.evals.history import History
 from greplore.evals.journal import Place, digest_of_files, open_journal
-from greplore.evals.longmemeval import ABSTENTION, ALL, Case, Labelled, checked_sizes, read_cases
+from greplore.evals.longmemeval import (
+    ABSTENTION,
+    ALL,
+    Case,
+    LabelledSession,
+    checked_sizes,
+    read_cases,
+)
 from greplore.evals.metrics import DEFAULT_K, evidence_metrics, ranking_metrics, without_space
 from greplore.evals.reading import existing_file
 from greplore.evals.report import Report
 from greplore.evals.retrievers import (
     Choice,
-    Found,
     Hit,
+    Retrieved,
     Retriever,
     added_columns,
     checked_ranks,
@@ -24,7 +31,7 @@ from greplore.evals.retrievers import (
     scored,
     within_budget,
 )
-from greplore.evals.runner import Attempt, Trial, TrialProgress, run_attempts
+from greplore.evals.runner import PendingTrial, Trial, TrialProgress, run_trials
 from greplore.models.embeddings import Embedder
 from greplore.models.rerank import Reranker
 from greplore.search.request import DEFAULT_BUDGET, MAX_BUDGET, MAX_LIMIT
@@ -58,7 +65,7 @@ def evaluate_longmemeval(
         raise InputError("None of these questions has an answer to retrieve. Choose others.")
     settings |= {"k": ranks, "data": digest_of_files(existing_file(file)), "seed": seed}
 
-    def attempts() -> Iterator[Attempt]:
+    def pending_trials() -> Iterator[PendingTrial]:
         for case in filter(_has_answer, read_cases(file, question_ids)):
             for size in sizes:
                 sample = case.sample(size, seed)
@@ -77,12 +84,14 @@ def evaluate_longmemeval(
                         expected="\n".join([case.answer, *(f"> {turn}" for turn in turns)]),
                         metrics=nothing,
                     )
-                    yield Attempt(trial, partial(_try, case, sample, history, each, budget, ranks))
+                    yield PendingTrial(
+                        trial, partial(_try, case, sample, history, each, budget, ranks)
+                    )
 
     chosen_now = {"retrievers": [each.name for each in retrievers], "distractors": sizes}
     with open_journal(out, settings, {**chosen_now, "question_ids": question_ids}) as journal:
-        trials, _ = run_attempts(
-            attempts(),
+        trials, _ = run_trials(
+            pending_trials(),
             journal,
             total=sum(has_answer) * len(sizes) * len(retrievers),
             jobs=jobs,
@@ -109,7 +118,7 @@ def _has_answer(case: Case) -> bool:
 
 def _try(
     case: Case,
-    sample: Sequence[Labelled],
+    sample: Sequence[LabelledSession],
     history: History,
     retriever: Retriever,
     budget: int,
@@ -129,5 +138,5 @@ def _try(
         for id, _, turns in sample
         for turn in (turns if id in case.gold else ())
     ]
-    found = Found([ids[said.source] for said in deep], shown, seconds)
+    found = Retrieved([ids[said.source] for said in deep], shown, seconds)
     return scored(trial, found, dict.fromkeys(case.gold, 1), k, evidence_metrics(is_shown))

@@ -29,6 +29,8 @@ _SHOWN_ERROR_CHARS = 300
 
 
 class CommandHarness:
+    """An agent's command-line program, such as Claude Code, run once for each question."""
+
     has_events = True
 
     def __init__(self, spec: str, timeout: float) -> None:

@@ -18,8 +18,8 @@ from greplore.evals.report import Report
 from greplore.evals.retrievers import (
     WARM_UP,
     Choice,
-    Found,
     Hit,
+    Retrieved,
     Retriever,
     added_columns,
     check_whole,
@@ -30,7 +30,7 @@ from greplore.evals.retrievers import (
     scored,
     within_budget,
 )
-from greplore.evals.runner import Attempt, Trial, TrialProgress, run_attempts
+from greplore.evals.runner import PendingTrial, Trial, TrialProgress, run_trials
 from greplore.models.embeddings import Embedder
 from greplore.models.rerank import Reranker
 from greplore.search.passages import EXACT_SIZES
@@ -83,7 +83,7 @@ def evaluate_corpus(
         raise InputError("Give one question or more, each with an expected file or text.")
     plain = without_space if exact else lambda text: without_space(fold(text).text)
 
-    def attempts() -> Iterator[Attempt]:
+    def pending_trials() -> Iterator[PendingTrial]:
         for each in retrievers:
             depth = max(ranks, default=0)
             finder = cache(partial(_Finder, corpus, collection, each, budget, depth))
@@ -99,13 +99,13 @@ def evaluate_corpus(
                 )
                 if retry_failed or trial.key not in journal.results.entries:
                     finder()  # here, so that one thread embeds the files and Ctrl-C can stop it
-                yield Attempt(trial, partial(_try, question, finder, view, ranks, plain))
+                yield PendingTrial(trial, partial(_try, question, finder, view, ranks, plain))
 
     chosen_now = {"retrievers": [each.name for each in retrievers], "question_ids": question_ids}
     with open_journal(out, settings, chosen_now) as journal:
         total = len(asked) * len(retrievers)
-        trials, _ = run_attempts(
-            attempts(),
+        trials, _ = run_trials(
+            pending_trials(),
             journal,
             total=total,
             jobs=jobs,
@@ -143,13 +143,13 @@ class _Finder:
         if retriever.retrieval in RETRIEVALS:
             self._search(WARM_UP, limit=1)
 
-    def __call__(self, question: str) -> tuple[Found, list[Hit]]:
+    def __call__(self, question: str) -> tuple[Retrieved, list[Hit]]:
         """Also gives the passages behind the ranking."""
         started = time.perf_counter()
         if self._retriever.own or self._retriever.retrieval == "regex":
             hits = list((self._retriever.own or self._grep)(question))
             shown, seconds = within_budget(hits, self._budget), time.perf_counter() - started
-            return Found([hit.source for hit in hits], shown, seconds), hits
+            return Retrieved([hit.source for hit in hits], shown, seconds), hits
         shown = _hits(self._search(question, limit=MAX_LIMIT, budget=self._budget))
         seconds, hits = time.perf_counter() - started, []
         # A file may give many passages, so ask for more until enough files are ranked.
@@ -158,7 +158,7 @@ class _Finder:
             hits = _hits(result)
             if not result.truncated or len({hit.source for hit in hits}) >= self._depth:
                 break
-        return Found([hit.source for hit in hits], shown, seconds), hits
+        return Retrieved([hit.source for hit in hits], shown, seconds), hits
 
     def finds_nowhere(self, text: str) -> bool:
         """Whether an expected text is a paraphrase or a slip, which no retriever could show."""

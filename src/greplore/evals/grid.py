@@ -20,7 +20,7 @@ from greplore.evals.longmemeval import ALL, Case, checked_sizes, read_cases
 from greplore.evals.reading import existing_file
 from greplore.evals.report import Report
 from greplore.evals.retrievers import Choice, Retriever, load_retrievers, retrieval_settings
-from greplore.evals.runner import Attempt, Trial, TrialProgress, run_attempts
+from greplore.evals.runner import PendingTrial, Trial, TrialProgress, run_trials
 from greplore.evals.search_tool import SearchTool
 from greplore.models import Model, Reply, load_model
 from greplore.models.chain import DEFAULT_TIMEOUT, PREFIXES
@@ -86,7 +86,7 @@ def evaluate_agents(
     settings |= {"data": digest_of_files(existing_file(file)), "seed": seed, "judge": grader.name}
     cells = list(product(range(repeats), players, retrievers, deliveries))
 
-    def attempts() -> Iterator[Attempt]:
+    def pending_trials() -> Iterator[PendingTrial]:
         for case in read_cases(file, question_ids):
             for size in sizes:
                 history = History([c.conversation for c in case.sample(size, seed)], case.asked)
@@ -101,7 +101,7 @@ def evaluate_agents(
                         expected=case.answer,
                         metrics={"accuracy": 0.0},
                     )
-                    yield Attempt(trial, partial(try_one, case, history, player, each))
+                    yield PendingTrial(trial, partial(try_one, case, history, player, each))
 
     def try_one(
         case: Case, history: History, player: _Player, each: Retriever, trial: Trial
@@ -137,8 +137,8 @@ def evaluate_agents(
     }
     with open_journal(out, settings, chosen_now) as journal:
         meter = Meter(journal.calls, max_tokens)
-        trials, unfinished = run_attempts(
-            attempts(),
+        trials, unfinished = run_trials(
+            pending_trials(),
             journal,
             total=count * len(sizes) * len(cells),
             jobs=jobs,

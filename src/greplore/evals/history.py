@@ -9,7 +9,7 @@ from threading import RLock
 from typing import NamedTuple
 
 from greplore.errors import GreploreError
-from greplore.evals.longmemeval import Conversation
+from greplore.evals.longmemeval import ChatSession
 from greplore.evals.retrievers import WARM_UP, Hit, Retriever, check_whole
 from greplore.evals.scratch import new_scratch_folder, remove_scratch_folder
 from greplore.memory import Memory
@@ -21,7 +21,9 @@ _MAX_EVENTS = 1_000_000
 _PART_CHARS = 500
 
 
-class Said(NamedTuple):
+class HistoryTurn(NamedTuple):
+    """One turn or event of a chat history, with the conversation that it is from."""
+
     source: str
     at: datetime
     role: str
@@ -33,14 +35,17 @@ class Said(NamedTuple):
 
 
 class History:
-    """Threads may share one. Its files are written when first needed, and go when it does."""
+    """One question's chat history, ready to search. Threads may share one.
 
-    def __init__(self, conversations: Sequence[Conversation], now: datetime) -> None:
+    Its files are written when first needed, and are deleted with it.
+    """
+
+    def __init__(self, conversations: Sequence[ChatSession], now: datetime) -> None:
         self.names = [f"c{number:04}" for number in range(1, len(conversations) + 1)]
         self.now = now
         self._conversations = dict(zip(self.names, conversations, strict=True))
         self._turns = [
-            Said(name, at, role, text)
+            HistoryTurn(name, at, role, text)
             for name, (at, turns) in self._conversations.items()
             for role, text in turns
         ]
@@ -62,7 +67,7 @@ class History:
         budget: int,
         floor: bool = True,
         events: bool = True,
-    ) -> list[Said]:
+    ) -> list[HistoryTurn]:
         """Best first. For the regex retriever, `query` is the regex."""
         if retriever.own:
             turns = {said.hit: said for said in self._turns}
@@ -79,7 +84,7 @@ class History:
         )
         check_whole(result)
         return [
-            Said(p.memory_id, self._conversations[p.memory_id].at, p.role or "", p.text)
+            HistoryTurn(p.memory_id, self._conversations[p.memory_id].at, p.role or "", p.text)
             for p in result.passages
         ]
 
@@ -95,12 +100,12 @@ class History:
                             (event.role or "", f"{event.label} {event.text}")
                         )
                 events = [
-                    Conversation(c.at, tuple(found[n])) for n, c in self._conversations.items()
+                    ChatSession(c.at, tuple(found[n])) for n, c in self._conversations.items()
                 ]
                 self._events = History(events, self.now)
             return self._events
 
-    def _grep(self, pattern: Pattern, budget: int) -> list[Said]:
+    def _grep(self, pattern: Pattern, budget: int) -> list[HistoryTurn]:
         counted = []
         for said in self._turns:
             if spans := list(pattern.find(said.text)):

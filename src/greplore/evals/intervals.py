@@ -1,6 +1,8 @@
-"""Bootstrap intervals and paired tests, over questions. Seeded, so a report can be made again."""
+"""Confidence intervals and paired tests, over questions. Seeded, so a report can be made again."""
 
+import math
 from collections.abc import Iterator, Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,33 @@ _VALUES_PER_DRAW = 2_000_000
 
 
 def interval(values: Sequence[float]) -> list[float]:
+    """The 95% interval of the mean of scores from 0 to 1.
+
+    The bootstrap sees no doubt where all scores agree, and too little where nearly all do. So hits
+    and misses get Wilson's interval, and other scores allow for a question unlike any so far.
+    """
+    count, mean = len(values), float(np.mean(values))
+    z2 = NormalDist().inv_cdf(1 - _ALPHA / 2) ** 2
+    if set(values) <= {0, 1}:
+        middle = (mean * count + z2 / 2) / (count + z2)
+        reach = math.sqrt(z2 * (count * mean * (1 - mean) + z2 / 4)) / (count + z2)
+        return [round(max(middle - reach, 0.0), 4), round(min(middle + reach, 1.0), 4)]
+    return _widened(values, 0, 1)
+
+
+def _widened(values: Sequence[float], lowest: float, highest: float) -> list[float]:
+    """The bootstrap's interval, but at least as wide as Wilson's for a sample with no exception."""
+    z2, mean = NormalDist().inv_cdf(1 - _ALPHA / 2) ** 2, float(np.mean(values))
+    unseen = z2 / (len(values) + z2)
+    low, high = _bootstrap(values)
+    low, high = (
+        min(low, mean - unseen * (mean - lowest)),
+        max(high, mean + unseen * (highest - mean)),
+    )
+    return [round(low, 4), round(high, 4)]
+
+
+def _bootstrap(values: Sequence[float]) -> list[float]:
     """The percentile bootstrap's 95% interval of the mean."""
     data = np.asarray(values, float)
     means = np.concatenate([data[draw].mean(axis=1) for draw in _draws(len(data), len(data))])
@@ -31,7 +60,9 @@ def paired(differences: Sequence[float]) -> dict[str, Any]:
     )
     as_large = np.count_nonzero(np.abs(flipped) >= abs(data.mean()) - 1e-12)
     p_value = (1 + int(as_large)) / (1 + RESAMPLES)
-    low, high = interval(differences)
+    low, high = _bootstrap(differences)
+    if low == high:
+        low, high = _widened(differences, -1, 1)
     return {
         "questions": len(data),
         "difference": round(float(data.mean()), 4),

@@ -52,6 +52,8 @@ class Log:
 
 
 class Journal:
+    """A run's settings, trials and paid calls, kept in its folder so that it can resume."""
+
     def __init__(self, folder: Path | None, record: dict[str, Any]) -> None:
         self.record = record
         self.results = Log(folder and folder / _RESULTS)

@@ -17,36 +17,40 @@ ALL = "all"
 _DATE = re.compile(r"\s*(\d{4})\D(\d\d?)\D(\d\d?)(?:\D+(\d\d?):(\d\d))?")
 
 
-class Conversation(NamedTuple):
-    """All that a retriever or a prompt may see."""
+class ChatSession(NamedTuple):
+    """A conversation without its labels: all that a retriever or a prompt may see."""
 
     at: datetime
     turns: tuple[tuple[str, str], ...]  # role and text
 
 
-class Labelled(NamedTuple):
+class LabelledSession(NamedTuple):
+    """A conversation with its id and its gold turns, which only the scoring may see."""
+
     id: str  # those of gold conversations give themselves away
-    conversation: Conversation
+    conversation: ChatSession
     gold_turns: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One LongMemEval question, with its answer and the conversations to search."""
+
     id: str
     type: str
     question: str
     asked: datetime
     answer: str
     gold: tuple[str, ...]
-    haystack: Sequence[Labelled]
+    haystack: Sequence[LabelledSession]
 
-    def sample(self, size: str, seed: int) -> list[Labelled]:
+    def sample(self, size: str, seed: int) -> list[LabelledSession]:
         """The gold, and distractors up to `size` conversations, oldest first.
 
         Each distractor has one place in a seeded order, so a larger sample holds every smaller.
         """
 
-        def place(each: Labelled) -> bytes:
+        def place(each: LabelledSession) -> bytes:
             return hashlib.sha256(ascii((seed, self.id, each.conversation)).encode()).digest()
 
         shuffled = sorted(self.haystack, key=place)
@@ -96,7 +100,7 @@ def _case(record: dict[str, Any]) -> Case:
         said = [(m, text) for m in messages if (text := _text(m["content"])).strip()]
         turns = tuple((_text(message["role"]), text) for message, text in said)
         gold_turns = tuple(text for message, text in said if message.get("has_answer"))
-        haystack.append(Labelled(str(name), Conversation(_moment(date), turns), gold_turns))
+        haystack.append(LabelledSession(str(name), ChatSession(_moment(date), turns), gold_turns))
     return Case(
         id=id,
         type=ABSTENTION if id.endswith("_abs") else str(record["question_type"]),

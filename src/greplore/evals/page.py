@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 
 from greplore.evals.plots import Point, curve_plot, dot_plot
-from greplore.evals.report import Report, name_of
+from greplore.evals.results import Results, name_of
 from greplore.evals.runner import Trial
 from greplore.evals.tables import (
     Table,
@@ -38,7 +38,7 @@ dd, pre { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0 0 .5rem 1rem
 </style>"""
 
 
-def as_page(report: Report) -> str:
+def as_page(report: Results) -> str:
     metric = report.columns[0]
     label = label_of(metric)
     scored = [arm for arm in report.arms if metric in arm]
@@ -67,7 +67,7 @@ def as_page(report: Report) -> str:
     return "\n".join(parts).encode("utf-8", "replace").decode()
 
 
-def _curves(report: Report, arms: list[dict[str, Any]]) -> Iterator[str]:
+def _curves(report: Results, arms: list[dict[str, Any]]) -> Iterator[str]:
     sizes = {arm["distractors"] for arm in arms if "distractors" in arm}
     if len(sizes) < 2:
         return

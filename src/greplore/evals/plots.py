@@ -14,6 +14,8 @@ _TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 
 
 class Point(NamedTuple):
+    """A mean with its interval, as a plot draws it."""
+
     mean: float
     low: float
     high: float

@@ -10,6 +10,8 @@ from greplore.text.lines import split_lines
 
 
 class Program(NamedTuple):
+    """How to start one agent's program, and how to read its output."""
+
     template: str
     provider: str  # the prefix of the models that it can run
     read: Callable[[str], Reply]

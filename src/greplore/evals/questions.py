@@ -38,7 +38,10 @@ _HOW = 'Give each a "question", and a "file" or a "text" that search should find
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`files` maps each relevant file to its gain. `texts` should be shown, from those if any."""
+    """A question and its labels.
+
+    `files` maps each relevant file to its gain. `texts` should be shown, from those files if any.
+    """
 
     id: str
     question: str

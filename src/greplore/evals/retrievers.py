@@ -33,13 +33,17 @@ class Hit(NamedTuple):
     text: str
 
 
-class Found(NamedTuple):
+class Retrieved(NamedTuple):
+    """One search's ranking, the texts that fit the budget, and the time that it took."""
+
     ranking: Sequence[str]  # of sources
     shown: Sequence[Hit]  # within the budget
     seconds: float
 
 
 class Retriever(NamedTuple):
+    """A way of searching that is under test: a built-in one, or the user's function."""
+
     name: str
     retrieval: str
     embedder: Embedder | None = None
@@ -152,7 +156,7 @@ def check_whole(result: SearchResult, known_warnings: Sequence[str] = ()) -> Sea
 
 def scored(
     trial: Trial,
-    found: Found,
+    found: Retrieved,
     gold: Mapping[str, float],
     k: Sequence[int],
     evidence: Mapping[str, float],

@@ -37,7 +37,9 @@ class Trial:
         return json.dumps([self.id, self.arm, self.repeat], sort_keys=True)
 
 
-class Attempt(NamedTuple):
+class PendingTrial(NamedTuple):
+    """A trial that is still to be run, and the function that runs it."""
+
     trial: Trial  # with every metric at 0
     work: Callable[[Trial], Trial]
 
@@ -46,8 +48,8 @@ class OutOfTokensError(Exception):
     """The run's cap is reached. The trial is unfinished, not failed."""
 
 
-def run_attempts(
-    attempts: Iterable[Attempt],
+def run_trials(
+    pending_trials: Iterable[PendingTrial],
     journal: Journal,
     *,
     total: int | None = None,
@@ -56,21 +58,21 @@ def run_attempts(
     progress: TrialProgress | None = None,
     cancel: Event | None = None,
 ) -> tuple[list[Trial], int]:
-    """The finished trials in the order of `attempts`, and the number left unfinished."""
+    """The finished trials in the order of `pending_trials`, and the number left unfinished."""
     check_range("jobs", jobs, 1, MAX_JOBS)
     cancel = cancel or Event()
     is_spent = Event()
     keys: list[str] = []
     running: set[Future[None]] = set()
 
-    def do(attempt: Attempt) -> None:
+    def do(job: PendingTrial) -> None:
         try:
-            trial = attempt.work(attempt.trial)
+            trial = job.work(job.trial)
         except OutOfTokensError:
             is_spent.set()
             return
         except GreploreError as error:
-            trial = replace(attempt.trial, error=str(error))
+            trial = replace(job.trial, error=str(error))
         if not (cancel.is_set() and trial.error):
             journal.results.add(trial.key, asdict(trial))
 
@@ -84,12 +86,12 @@ def run_attempts(
 
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            for attempt in attempts:
-                keys.append(attempt.trial.key)
+            for job in pending_trials:
+                keys.append(job.trial.key)
                 earlier = journal.results.entries.get(keys[-1])
                 is_due = earlier is None or (retry_failed and earlier["error"])
                 if is_due and not is_spent.is_set():
-                    running.add(pool.submit(do, attempt))
+                    running.add(pool.submit(do, job))
                     wait_until(jobs - 1)
             wait_until(0)
         except BaseException:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from greplore.evals.report import Report
+from greplore.evals.results import Results
 
 Table = list[list[str]]
 
@@ -22,7 +22,7 @@ def with_interval(summary: dict[str, Any], metric: str) -> str:
     return f"{summary[metric]:.3f} ({low:.3f}-{high:.3f})"
 
 
-def arms_table(report: Report) -> Table:
+def arms_table(report: Results) -> Table:
     costs = [cost for cost in _COSTS if any(cost in arm for arm in report.arms)]
     repeated = any("repeats" in arm for arm in report.arms)
     header = ["arm", "questions", "failed", *map(label_of, report.columns)]
@@ -36,7 +36,7 @@ def arms_table(report: Report) -> Table:
     return rows
 
 
-def types_table(report: Report) -> Table:
+def types_table(report: Results) -> Table:
     """Empty if the questions are all of one type."""
     types = sorted({trial.type for trial in report.trials})
     metric = report.columns[0]
@@ -48,7 +48,7 @@ def types_table(report: Report) -> Table:
     return rows if len(types) > 1 else []
 
 
-def comparisons_table(report: Report, *, headline_only: bool = False) -> Table:
+def comparisons_table(report: Results, *, headline_only: bool = False) -> Table:
     rows = [["first", "second", "metric", "first less second", "p", "verdict"]]
     for pair in report.comparisons:
         if headline_only and pair["metric"] != report.columns[0]:
@@ -62,8 +62,8 @@ def comparisons_table(report: Report, *, headline_only: bool = False) -> Table:
     return rows if len(rows) > 1 else []
 
 
-def remarks(report: Report) -> list[str]:
-    lines = ["Brackets hold 95% bootstrap intervals over questions.", *report.notes]
+def remarks(report: Results) -> list[str]:
+    lines = ["Brackets hold 95% intervals over questions.", *report.notes]
     if report.failed:
         first = next(trial for trial in report.trials if trial.error)
         lines.append(
@@ -78,7 +78,7 @@ def remarks(report: Report) -> list[str]:
     return lines
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Results) -> str:
     pairs = comparisons_table(report, headline_only=True)
     lines = remarks(report)
     if (more := len(pairs) - 1 - _MAX_PRINTED_COMPARISONS) > 0:

@@ -46,6 +46,8 @@ _WITHHELD = ("GREPLORE_", "KNOWLEDGE_BASE", "OLDPWD", "CLAUDECODE")
 
 
 class Workspace:
+    """The folder in which an agent's program runs, with a script that reaches the search."""
+
     def __init__(self, scratch: Path, search_tool: SearchTool, delivery: str) -> None:
         self.folder, self._home = scratch / "workspace", scratch / "home"
         self._search_tool, self._delivery = search_tool, delivery

@@ -9,8 +9,6 @@ from hashlib import sha256
 from threading import Event
 from typing import Any
 
-import httpx2
-
 from greplore.errors import InputError
 from greplore.models.chat import (
     IncompleteReplyError,
@@ -92,11 +90,11 @@ class Adapter(ABC):
         sendable = [replace(message, content=_encodable(message.content)) for message in messages]
         cap = min(max_tokens or self.max_reply_tokens, room)
         request = ChatRequest(sendable, tools, cap, on_text)
-        raw = self._endpoint.call(lambda client: self._send(client, request), deadline, cancel)
+        raw = self._endpoint.call(lambda: self._send(request), deadline, cancel)
         return self._checked(raw, request, size)
 
     @abstractmethod
-    async def _send(self, client: httpx2.AsyncClient, request: ChatRequest) -> RawReply: ...
+    async def _send(self, request: ChatRequest) -> RawReply: ...
 
     def _checked(self, raw: RawReply, request: ChatRequest, size: int) -> Reply:
         calls: dict[str, ToolCall] = {}
@@ -136,12 +134,16 @@ class Adapter(ABC):
         return Reply(text, tuple(calls.values()), usage, self.name, data)
 
 
+def as_text(arguments: Any) -> str:
+    """Some servers send a call's arguments as JSON text, and some as the object itself."""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
 def arguments_to_echo(call: ToolCall) -> dict[str, Any]:
     """Servers refuse a history with broken arguments, even ones that their model wrote."""
     try:
         arguments = call.parse()
-        # An escape can spell half a character, which cannot be sent.
-        json.dumps(arguments, ensure_ascii=False).encode()
+        as_text(arguments).encode()  # an escape can spell half a character, which cannot be sent
         return arguments
     except (InputError, UnicodeEncodeError):
         return {}

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import methodcaller
 from threading import Event
 
 from greplore.errors import InputError, did_you_mean, require
@@ -58,16 +59,8 @@ class Chain:
         deadline: float | None = None,
         cancel: Event | None = None,
     ) -> Reply:
-        def ask(model: Model) -> Reply:
-            return model.chat(
-                messages,
-                tools=tools,
-                max_tokens=max_tokens,
-                on_text=on_text,
-                deadline=deadline,
-                cancel=cancel,
-            )
-
+        limits = {"max_tokens": max_tokens, "deadline": deadline, "cancel": cancel}
+        ask = methodcaller("chat", messages, tools=tools, on_text=on_text, **limits)
         return first_reply(self.models, ask)
 
 

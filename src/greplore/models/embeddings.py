@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Protocol
 
-import httpx2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -121,11 +120,11 @@ class _Served:
             rows += self._endpoint.call(partial(self._request, batch))
         return _as_matrix(rows, self.name)
 
-    async def _request(self, texts: Sequence[str], client: httpx2.AsyncClient) -> list[Any]:
+    async def _request(self, texts: Sequence[str]) -> list[Any]:
         # OpenAI refuses an empty text.
         inputs = [text[:CHARACTERS_PER_TEXT] or " " for text in texts]
         body = {"model": self._model, "input": inputs, "encoding_format": "float"}
-        [reply] = [event async for event in self._endpoint.post(client, self._route, body)]
+        [reply] = [event async for event in self._endpoint.post(self._route, body)]
         rows = {row.get("index", at): row["embedding"] for at, row in enumerate(reply["data"])}
         if sorted(rows) != list(range(len(texts))):
             raise ModelError(f"{self.name} gave {len(rows)} vectors for {len(texts)} texts.")

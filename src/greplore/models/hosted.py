@@ -1,20 +1,19 @@
 """Hosted models, through pydantic-ai, which keeps up with each provider's rules."""
 
-from collections.abc import Callable
+import re
 from dataclasses import replace
-from typing import Any, TypeGuard
+from typing import Any
 from urllib.parse import urlsplit
 
-import httpx2
 import pydantic_ai as ai
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.models import ModelRequestParameters
 
 from greplore.errors import require
-from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo
+from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo, as_text
 from greplore.models.chat import ToolCall
 from greplore.models.providers import default_window
-from greplore.models.transport import Endpoint, api_key, http_client
+from greplore.models.transport import Endpoint, api_key
 
 _ENDINGS = {"stop": "stop", "tool_call": "stop", "content_filter": "refusal"}
 # Settings that a request can do without, by the name that a server gives in refusing them.
@@ -42,23 +41,18 @@ class HostedModel(Adapter):
         # Claude signs its thinking over all that came before. Other models want theirs back always.
         self._signs_prefix = provider == "anthropic" or "claude" in model
         # The SDK is imported here, so that this does not hold up other models' calls.
-        self._connect(http_client(endpoint.is_local))
+        self._connect()
 
-    def _connect(self, client: httpx2.AsyncClient) -> Any:
+    def _connect(self) -> Any:
         """The library's model for this protocol. Retries are left to `Endpoint`."""
-
-        def load(module: str) -> tuple[Any, Any]:
-            kinds = ("models", "providers")
-            models, providers = (require(f"pydantic_ai.{k}.{module}", "models") for k in kinds)
-            return models, providers
-
+        family = {"gemini": "google"}.get(self.protocol, self.protocol.partition("-")[0])
+        models = require(f"pydantic_ai.models.{family}", "models")
+        providers = require(f"pydantic_ai.providers.{family}", "models")
         name, key = self._model, self._endpoint.key or "none"
-        where = {"base_url": self._endpoint.url, "http_client": client}
+        where = {"base_url": self._endpoint.url, "http_client": self._endpoint.client}
         if self.protocol == "gemini":
-            models, providers = load("google")
             return models.GoogleModel(name, provider=providers.GoogleProvider(api_key=key, **where))
         if self.protocol == "anthropic":
-            models, providers = load("anthropic")
             is_token = self._endpoint.key and not api_key("ANTHROPIC_API_KEY")
             auth = {"auth_token" if is_token else "api_key": key}
             sdk = require("anthropic", "models").AsyncAnthropic(**auth, **where, max_retries=0)
@@ -66,15 +60,12 @@ class HostedModel(Adapter):
             return models.AnthropicModel(name, provider=provider)
         sdk = require("openai", "models").AsyncOpenAI(api_key=key, **where, max_retries=0)
         if self.protocol == "openrouter":
-            models, providers = load("openrouter")
             provider = providers.OpenRouterProvider(openai_client=sdk)
             return models.OpenRouterModel(name, provider=provider)
-        models, providers = load("openai")
         provider = providers.OpenAIProvider(openai_client=sdk)
         if self.protocol == "openai-responses":
             # A model that is newer than the library reasons too, and needs its reasoning back.
-            reasons = not name.removeprefix("ft:").startswith(("gpt-3", "gpt-4", "chat"))
-            reasons = reasons and "-chat" not in name
+            reasons = not re.search(r"gpt-[34]|chat", name)
             profile: dict[str, Any] = {"openai_supports_encrypted_reasoning_content": reasons}
             return models.OpenAIResponsesModel(name, provider=provider, profile=profile)
 
@@ -98,18 +89,18 @@ class HostedModel(Adapter):
         }
         return Compatible(name, provider=provider, profile=profile)
 
-    async def _send(self, client: httpx2.AsyncClient, request: ChatRequest) -> RawReply:
+    async def _send(self, request: ChatRequest) -> RawReply:
         try:
-            response = await self._ask(self._connect(client), request)
+            response = await self._ask(self._connect(), request)
         except ai.ModelHTTPError as error:
             if error.status_code not in (400, 422) or not self._adapt(str(error.body)):
                 raise
-            return await self._send(client, request)
+            return await self._send(request)
         except ai.exceptions.ModelEmptyResponseError:
             # A server that cannot stream sends plain JSON, which reads as an empty stream.
             if not request.on_text:
                 return RawReply("", ending="stop")
-            whole = await self._send(client, replace(request, on_text=None))
+            whole = await self._send(replace(request, on_text=None))
             request.on_text(whole.text)
             return whole
         except ai.exceptions.ContentFilterError as error:
@@ -121,14 +112,15 @@ class HostedModel(Adapter):
             said = details.get("finish_reason")
             ending = "stop" if said in ("eos", "eos_token") else ending
             ending = None if request.on_text and not said else ending
-        return RawReply(
-            details.get("refusal") or "".join(p.content for p in response.parts if _is_text(p)),
-            [ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls],
-            ending,
-            response.usage.input_tokens,
-            response.usage.output_tokens,
-            [request.digest(), ai.ModelMessagesTypeAdapter.dump_json([response]).decode()],
-        )
+        text = "".join(part.content for part in response.parts if isinstance(part, ai.TextPart))
+        # Arguments that came as text stay as the model wrote them, even if they are not JSON.
+        calls = [
+            ToolCall(c.tool_call_id, c.tool_name, as_text(c.args or {}))
+            for c in response.tool_calls
+        ]
+        stored = [request.digest(), ai.ModelMessagesTypeAdapter.dump_json([response]).decode()]
+        counts = response.usage.input_tokens, response.usage.output_tokens
+        return RawReply(details.get("refusal") or text, calls, ending, *counts, stored)
 
     async def _ask(self, model: Any, request: ChatRequest) -> ai.ModelResponse:
         settings = {**self._settings, "max_tokens": request.max_tokens}
@@ -147,15 +139,18 @@ class HostedModel(Adapter):
             return await model_request(model, self._history(request), **options)
         async with model_request_stream(model, self._history(request), **options) as stream:
             async for event in stream:
-                _report_text(event, request.on_text)
+                match event:
+                    case ai.PartStartEvent(part=ai.TextPart(content=text)) if text:
+                        request.on_text(text)
+                    case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
+                        request.on_text(text)
             return stream.get()
 
     def _adapt(self, complaint: str) -> bool:
         """Change a setting that the server named in its refusal. False if it named none."""
-        if self.protocol == "openai" and "max_completion_tokens" in complaint:
-            was_older, self._newer_limit = not self._newer_limit, True
-            if was_older:
-                return True
+        if "max_completion_tokens" in complaint and not self._newer_limit:
+            self._newer_limit = True
+            return True
         named = {setting for name, setting in _OPTIONAL.items() if name in complaint}
         # Only Chat Completions can do without a limit on the reply.
         named &= {*self._settings, *(["max_tokens"] if self.protocol == "openai" else [])}
@@ -164,11 +159,10 @@ class HostedModel(Adapter):
 
     def _history(self, request: ChatRequest) -> list[ai.ModelMessage]:
         history: list[ai.ModelMessage] = []
-        names: dict[str | None, str] = {}
+        names = {call.id: call.name for m in request.messages for call in m.tool_calls}
+        part: Any
         for position, message in enumerate(request.messages):
-            part: Any
             if message.role == "assistant":
-                names |= {call.id: call.name for call in message.tool_calls}
                 history.append(self._assistant_turn(request, position))
                 continue
             if message.role == "tool":
@@ -195,27 +189,9 @@ class HostedModel(Adapter):
         is_edited = prefix != request.digest(position)
         calls, parts = iter(message.tool_calls), []
         for part in response.parts:
-            if isinstance(part, ai.ToolCallPart):
-                if (call := next(calls, None)) is None:
-                    continue
+            if isinstance(part, ai.ToolCallPart) and (call := next(calls, None)):
                 args: Any = part.args if arguments_to_echo(call) else {}
                 part = replace(part, tool_call_id=call.id, args=args)
             if not (isinstance(part, ai.ThinkingPart) and is_edited and self._signs_prefix):
                 parts.append(part)
         return replace(response, parts=parts)
-
-
-def _is_text(part: object) -> TypeGuard[ai.TextPart]:
-    return isinstance(part, ai.TextPart)
-
-
-def _arguments(call: ai.ToolCallPart) -> str:
-    """As the model wrote them, even if they are not valid JSON."""
-    return call.args if isinstance(call.args, str) else call.args_as_json_str()
-
-
-def _report_text(event: object, on_text: Callable[[str], None]) -> None:
-    if isinstance(event, ai.PartStartEvent) and _is_text(event.part) and event.part.content:
-        on_text(event.part.content)
-    elif isinstance(event, ai.PartDeltaEvent) and isinstance(event.delta, ai.TextPartDelta):
-        on_text(event.delta.content_delta)

@@ -1,15 +1,12 @@
 """Ollama's native route, the only one on which it refuses a long prompt instead of cutting it."""
 
-import json
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
-import httpx2
-
-from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo
-from greplore.models.chat import Message, ModelError, ToolCall, ToolSpec
+from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo, as_text
+from greplore.models.chat import Message, ModelError, ToolCall
 from greplore.models.transport import Endpoint, api_key
 
 # Memory grows with the window, and this much fits beside an 8B model on a laptop.
@@ -56,8 +53,8 @@ class OllamaModel(Adapter):
         return None
 
     def _describe(self) -> dict[str, Any]:
-        async def show(client: httpx2.AsyncClient) -> list[dict[str, Any]]:
-            events = self._endpoint.post(client, "/api/show", {"model": self._model})
+        async def show() -> list[dict[str, Any]]:
+            events = self._endpoint.post("/api/show", {"model": self._model})
             return [event async for event in events]
 
         if self._description is None:
@@ -68,7 +65,7 @@ class OllamaModel(Adapter):
                 self._description = {}  # the first chat says what is wrong
         return self._description
 
-    async def _send(self, client: httpx2.AsyncClient, request: ChatRequest) -> RawReply:
+    async def _send(self, request: ChatRequest) -> RawReply:
         body = {
             "model": self._model,
             "messages": _messages(request.messages, self.name),
@@ -78,14 +75,17 @@ class OllamaModel(Adapter):
             "options": {"num_ctx": self.context_window, "num_predict": request.max_tokens},
         }
         if request.tools:
-            body["tools"] = [{"type": "function", "function": _function(t)} for t in request.tools]
+            specs = (asdict(replace(t, parameters=dict(t.parameters))) for t in request.tools)
+            body["tools"] = [{"type": "function", "function": spec} for spec in specs]
         text, thinking, last = "", "", {}
         calls: list[ToolCall] = []
-        async for last in self._endpoint.post(client, "/api/chat", body):
+        async for last in self._endpoint.post("/api/chat", body):
             message = last.get("message") or {}
             text += (piece := message.get("content") or "")
             thinking += message.get("thinking") or ""
-            calls += map(_call, message.get("tool_calls") or ())
+            for call in message.get("tool_calls") or ():
+                name, arguments = call["function"]["name"], call["function"].get("arguments")
+                calls.append(ToolCall(call.get("id") or "", name, as_text(arguments or {})))
             if piece and request.on_text:
                 request.on_text(piece)
         is_done = last.get("done", not request.on_text)
@@ -94,32 +94,21 @@ class OllamaModel(Adapter):
         return RawReply(text, calls, ending, counts[0], counts[1], thinking)
 
 
-def _function(tool: ToolSpec) -> dict[str, Any]:
-    return {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
-
-
-def _call(call: dict[str, Any]) -> ToolCall:
-    name, arguments = call["function"].get("name") or "", call["function"].get("arguments") or {}
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return ToolCall(call.get("id") or "", name, text)
-
-
 def _messages(messages: Sequence[Message], model: str) -> list[dict[str, Any]]:
-    names: dict[str | None, str] = {}
+    names = {call.id: call.name for message in messages for call in message.tool_calls}
     turns = []
     for message in messages:
         turn: dict[str, Any] = {"role": message.role, "content": message.content}
         if thinking := message.provider_data.get(model):
             turn["thinking"] = thinking
         if message.tool_calls:
-            names |= {call.id: call.name for call in message.tool_calls}
             turn["tool_calls"] = [
                 {"id": c.id, "function": {"name": c.name, "arguments": arguments_to_echo(c)}}
                 for c in message.tool_calls
             ]
         if message.role == "tool":
             turn["tool_call_id"] = message.tool_call_id
-            turn["tool_name"] = names.get(message.tool_call_id, "")
+            turn["tool_name"] = names.get(message.tool_call_id or "", "")
         turns.append(turn)
     return turns
 

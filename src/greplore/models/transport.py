@@ -79,17 +79,17 @@ class Endpoint:
             )
 
     @property
-    def is_local(self) -> bool:
+    def client(self) -> httpx2.AsyncClient:
+        """This process's pool of connections, to local servers or to the others."""
         host = urlsplit(self.url).hostname or ""
-        try:
-            address = ipaddress.ip_address(host)
-        except ValueError:
-            return host == "localhost"
-        return address.is_loopback or address.is_unspecified
+        is_local = host == "localhost"
+        with suppress(ValueError):
+            is_local = (address := ipaddress.ip_address(host)).is_loopback or address.is_unspecified
+        return _client(os.getpid(), is_local)
 
     def call(
         self,
-        request: Callable[[httpx2.AsyncClient], Awaitable[T]],
+        request: Callable[[], Awaitable[T]],
         deadline: float | None = None,
         cancel: Event | None = None,
     ) -> T:
@@ -111,14 +111,12 @@ class Endpoint:
         finally:
             future.cancel()
 
-    async def post(
-        self, client: httpx2.AsyncClient, route: str, body: Any
-    ) -> AsyncIterator[dict[str, Any]]:
+    async def post(self, route: str, body: Any) -> AsyncIterator[dict[str, Any]]:
         """Send JSON, and yield the reply's object, or each object of a stream of JSON Lines."""
         headers = {"Content-Type": "application/json"}
         headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        url = self.url + route
-        async with client.stream("POST", url, content=json.dumps(body), headers=headers) as reply:
+        url, content = self.url + route, json.dumps(body)
+        async with self.client.stream("POST", url, content=content, headers=headers) as reply:
             if not reply.is_success:
                 await reply.aread()
                 reply.raise_for_status()
@@ -133,13 +131,13 @@ class Endpoint:
             if pending.strip():
                 yield _event(pending)
 
-    async def _retry(self, request: Callable[[httpx2.AsyncClient], Awaitable[T]]) -> T:
+    async def _retry(self, request: Callable[[], Awaitable[T]]) -> T:
         tries = 0
         while True:
             tries += 1
             try:
                 async with asyncio.timeout(self.timeout):
-                    return await request(http_client(self.is_local))
+                    return await request()
             except GreploreError:
                 raise
             except Exception as error:
@@ -188,11 +186,6 @@ class Endpoint:
         asked = response.headers.get("retry-after", "")
         pause = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else 0
         return ModelError(f"{text} Try again later, or name a --fallback."), pause
-
-
-def http_client(is_local: bool) -> httpx2.AsyncClient:
-    """This process's pool of connections, to local servers or to the others."""
-    return _client(os.getpid(), is_local)
 
 
 # Both are cached by process id, because a forked child has neither the thread nor the sockets.
