@@ -27,7 +27,7 @@ _FACTS = r"(?:information|mention|evidence|answer|results?|passages?|sources?|re
 _FOUND_NOTHING = re.compile(
     rf"(?:\b(?:i|we)\b[^.]{{0,120}}?\b|^)(?:(?:can|ca|could|did|do|have){_NOT}|unable to"
     r"|(?:not|n't) able to) (?:\w+ ){0,2}?(?:(?:find|found|locate|know|answer|verify|confirm"
-    r"|determine)\b(?! (?:\w+ )?(?:doubt|fault|reason to doubt|better))"
+    r"|determine)\b(?! (?:\w+ )?(?:doubt|fault|reason to doubt|better)|.* than\b)"
     r"|(?:say|tell|see)(?:\W*$| (?:you |for sure |for certain )?(?:wh\w+|if|how|from|any\w*|it)\b)"
     rf"|have (?:\w+ ){{0,2}}{_FACTS})"
     rf"|\b(?:i|we|{SOURCES})\b[^.]{{0,120}}?\b(?:found|find|says?|contains?|holds?|returned|gives?"
@@ -37,7 +37,8 @@ _FOUND_NOTHING = re.compile(
     rf"|\b{SOURCES} (?:is|are) silent\b"
     rf"|(?:\bnothing|\bnone|\bnot|n't|\bthere(?:'s| is| are) no)(?: \w+){{0,4}}? (?:in|of|by|from)"
     rf" (?:\w+ ){{0,3}}{SOURCES}\b"
-    rf"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:{_FACTS}|matches|hits)\b|^not found\b"
+    rf"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:{_FACTS}|matches|hits)\b"
+    r"(?! (?:is|are|was|were|gets?) (?!found|available|returned|given|provided))|^not found\b"
     r"|^nothing\b[^.]{0,60}\b(?:found|came up|matched)\b|^i (?:must )?abstain\b"
     r"|^(?:found|got|saw) (?:no|nothing)\b(?! doubt)"
     r"|(?:没有?|未能?|无法|不能)[^。,]{0,12}?(?:提到|提及|记载|涉及|谈到|论及)"
@@ -53,17 +54,19 @@ _ASIDE = re.compile(
     r"\?$|sorry|apolog|afraid|unfortunately|\belsewhere\b|let me know|feel free|happy to|glad to"
     r"|\b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:searched|looked|checked|tried|ran|read|used)\b"
     r"|\b(?:search(?:ing|es)?|looking|quer(?:y|ies)) (?:for|of|through|in)\b|\bguess(?:ing)?\W*$"
-    r"|^(?:if you|if it|would you|do you|could you|can you|you asked|try|please|perhaps try)\b"
+    r"|^(?:if you|if it|would you|do you|could you|can you|you asked|please (?:try|ask|check))\b"
+    r"|^(?:perhaps )?try (?:again|an?|another|other|different|search|ask|look|check|re[pw])"
     r"|\b(?:you|i) (?:can|could|may|might|would|will|'ll)(?: \w+){0,3}? (?:try|check|ask|consult"
     r"|look|search|add|provide|share|point|rephrase|help|contact)\b"
-    rf"|\b(?:{SOURCES}|they)\b(?: \w+){{0,4}}? (?:cover|deal|focus|concern"
+    rf"|\b(?:{SOURCES}|they)\b(?: \w+){{0,4}}? (?:cover|deal|focus|concern|only (?:contain|hold)"
     r"|(?:are|is)(?: \w+)? about)"
-    r"|抱歉|对不起|[搜检]索|查[找阅]|试试|尝试|如果[你您]|请|告诉我"
+    r"|抱歉|对不起|[搜检]索|查[找阅]|试试|尝试|如果[你您]|请|告诉我|可以(?:换|再)|^关于"
     r"|主要(?:讲|涉及|是关于)|建议[你您]?(?:查|换|咨询)"
 )
 _CLAUSE_END = re.compile(
     r"(?<=[.!?]) |(?<=[。;])|: | [—–-] |—|,? \b(?:but|however|though|although|yet|still)\b,?"
-    r"|, (?:and|so) |,?(?:但是?|不过|然而|可是)|,(?=据|它|他|她|其实)"
+    r"|, (?:and|so) |,?(?:但是?|不过|然而|可是)|(?<=[\u3400-\u9fff]),"
+    r"|(?:,| and| \() ?(?=(?:it|he|she|they|there|which|the \w+ (?:is|was))\b)| (?:because|since) "
 )
 # In any clause, these announce an answer from the model's own knowledge.
 _GUESS = re.compile(

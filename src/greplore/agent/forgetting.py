@@ -26,9 +26,10 @@ _A_MEMORY = (
 )
 _FORGET = re.compile(
     # "Forget it" only drops the subject.
-    rf"{_POLITE}(?:forget\b(?! (?:about )?it\b| me not|-me-not| (?:that|this), )(?= \w)"
-    rf"|(?:delete|erase|remove|wipe|clear) (?:(?:that|this|it)\W*$"
-    rf"|.*{_A_MEMORY}(?! (?:leak|card|usage)))"
+    rf"{_POLITE}(?:forget\b(?! (?:about )?it\b(?! all)| me not| (?:that|this), )"
+    r"(?!.*, (?:just|tell|give|what|how)\b)(?= \w)|(?:delete|erase) my \w"
+    r"|(?:delete|erase|remove|wipe|clear) (?:(?:that|this|it)\W*$"
+    rf"|[^,]*{_A_MEMORY}(?! (?:leak|card|usage|in \S+[./]\w)))"
     r"|stop remembering\b|(?:vergiss|oubliez?|olvida|esque[cç]a|dimentica|забудь(?:те)?) "
     r"(?!.*\b(?:nicht|nie|pas)\b))"
     r"|(?:请你?|麻烦你?|帮我|你可以)*(?:把[^,]*)?(?:忘掉|忘记(?!了|密码)|忘了(?=.*吧)"

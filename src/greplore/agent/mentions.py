@@ -31,7 +31,8 @@ _ATTRIBUTION = re.compile(
 _SAYS = (
     r"\b(?:says?|said|saying|writes?|wrote|written|reads?|states?|stated|puts? it|declare[sd]"
     r"|teach(?:es)?|taught|notes?|noted|warns?|warned|tells?|told|adds|explains?|advises|claims?"
-    r"|argues?|insists?|calls?|called|describes?|defines?|names?|named|terms|uses?|mentions?"
+    r"|argues?|insists?|calls?|called|describes?|defines?|names?|named|terms|mentions?"
+    r"|remark(?:s|ed)|observe[sd]|maintain(?:s|ed)|assert(?:s|ed)|thinks|believes|holds|concludes"
     r"|contains?|quotes?|according to|words|found|prints?|logs?|raises?|throws?|returns?|shows?"
     r"|message|schrieb|schreibt|sagte?|écrit|dit|escrib\w+|dice|dijo|escrev\w+|scri[tv]\w+"
     r"|пиш\w+|\w*писал\w*|говор\w+|сказа\w+)\b|说|写|曰|云|称|指出|记载|提到|原文|書い|言っ"
@@ -52,7 +53,12 @@ _SEARCHING = re.compile(
     r"search|\blook|quer|\btr(?:y|ied)\b|\bfind\b|match|result|\bhits?\b|搜|查|检索"
 )
 _OWN_TERM = re.compile(
-    r"(?:\b(?:kind|sort) of|\b(?:might|could|would|i'll|i'd) call(?: it)?( an?)?)\W*$"
+    r"(?:\b(?:kind|sort) of|\bso.called|\bthink of (?:it|this|that) as|所谓的?|一种"
+    r"|\b(?:might|could|would|i'll|i'd|people|some|often|commonly) call(?:ed| it)?(?: an?)?)\W*$"
+)
+# A speaker can take up another's words without owning them.
+_RESPONDING = re.compile(
+    r"agree|doubt|reject|dispute|accept|question|understand|take|answer|同意|反对"
 )
 _TRANSLATED = (
     r"(?:my|own|rough|literal|free|loose) translation|(?:^|[(:,] ?)(?:\w+ )?translation\b"
@@ -65,7 +71,7 @@ _GLOSS = re.compile(
 )
 _WORKED_OUT = re.compile(
     r"\bmy (?:own )?(?:calculation|count|arithmetic|reckoning|conversion)|\bi (?:calculate|compute)"
-    r"|\bi worked (?:\w+ )?out|\b(?:works?|comes?) out (?:to|at)|\badds? up to|\bcomes to\b"
+    r"|\bi worked (?:\w+ )?out|\b(?:works?|comes?) out (?:to|at)|\badds? up to"
     r"|[\d)] ?[=≈]|\[calculated\]|算[出得下]|计算|推算|换算|折合"
 )
 _LABEL = re.compile(
@@ -117,7 +123,7 @@ def mention_kind(answer: str, quote: Quote, voices: Sequence[Voice]) -> MentionK
         else:
             is_theirs = bool(re.search(_SECOND_PERSON, attribution))
             may_be = not attribution or (is_theirs and not re.search(_FOR_A_SOURCE, attribution))
-        if may_be and _repeats(quote.text, said):
+        if may_be and not _is_owned(quote, lead) and _repeats(quote.text, said):
             return kind
     return "term" if is_term and (not attribution or _OWN_TERM.search(lead)) else None
 
@@ -146,6 +152,19 @@ def is_calculated(answer: str, span: tuple[int, int], *, anywhere: bool = False)
     before, after = map(plain, sentence_around(answer, span))
     lead = before if anywhere else before.rpartition(CALCULATION_MARK)[2]
     return bool(_WORKED_OUT.search(lead) or _LABEL.match(after))
+
+
+def _is_owned(quote: Quote, lead: str) -> bool:
+    """Whether the speaker or a source leads into a whole statement, whatever the verb."""
+    clause = re.split(r"[;,](?= ?\w)|\bbut\b", lead)[-1]
+    is_other = re.search(f"{NEGATION}|{_SECOND_PERSON}", clause)
+    is_other = is_other or _SEARCHING.search(clause) or _RESPONDING.search(clause)
+    return bool(not _is_short(quote.text) and re.search(_FOR_A_SOURCE, clause) and not is_other)
+
+
+def _is_short(text: str, factor: int = 1) -> bool:
+    words, characters = len(text.split()), len(re.findall(HAN, text))
+    return words <= _MAX_TERM_WORDS * factor and characters <= _MAX_TERM_CHARACTERS * factor
 
 
 def _repeats(text: str, said: str) -> bool:
@@ -185,9 +204,7 @@ def _attribution(lead: str, tail: str) -> str:
 def _is_term(quote: Quote, lead: str, tail: str) -> bool:
     """Whether it is a few words inside a sentence of the answer's own, as scare quotes are."""
     words = quote.text.rstrip(".,").split()
-    is_short = (
-        len(words) <= _MAX_TERM_WORDS and len(re.findall(HAN, quote.text)) <= _MAX_TERM_CHARACTERS
-    )
+    is_short = _is_short(quote.text, 2 if _OWN_TERM.search(lead) else 1)
     is_statement = (len(words) > 2 and words[0][0].isupper()) or re.search(
         r"[\d!?。，]", quote.text
     )
