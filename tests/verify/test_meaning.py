@@ -5,6 +5,8 @@ import time
 
 import docx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from greplore import Corpus
 from greplore.verify import is_quoted_from
@@ -54,6 +56,8 @@ def verdict(source, text, path="a.md"):
         ("It held at p < 0.05 in all.", "0.05 in all", "number"),
         ("Wait 5 to 10 days.", "Wait 5", "number"),
         ("Wait between 5 and 10 days.", "10 days", "number"),
+        ("Wait 5 - 10 days.", "10 days", "number"),
+        ("It has 5 × 10^3 cells.", "It has 5", "number"),
         ("Wait five to ten days.", "ten days", "number"),
         ("It cost $5 million then.", "It cost $5", "number"),
         ("It cost $5 then.", "5 then", "number"),
@@ -93,6 +97,7 @@ def test_a_changed_meaning_is_near_and_says_why(source, text, why):
         ("The lamp is lit at dusk.", "The lamp is lit [emphasis added]"),
         ("Take up to 8 tablets a day.", "tablets a day"),
         ("Take up to 8 tablets a day.", "up to 8 tablets"),
+        ("- The lamp is lit\n- Why is it?", "The lamp is lit."),
         ("In 1990 the war ended.", "In 1990"),
         ("> 5 men came home.", "5 men came home"),
         ("Give 5 mL AT 5 PM.", "give 5 ml at 5 pm"),
@@ -175,6 +180,32 @@ def test_a_quotation_that_begins_after_a_negation_says_so():
 )
 def test_these_are_no_quotations(answer):
     assert Corpus.from_documents({"a.txt": "oil"}).verify(answer).quotes == []
+
+
+PIECES = [
+    "the",
+    "lamp",
+    "he",
+    " ",
+    " ",
+    ". ",
+    "\n",
+    "[",
+    "]",
+    "[s]",
+    "[ ]",
+    "…",
+    "=",
+    "5",
+    "不",
+    "?",
+]
+
+
+@given(*[st.lists(st.sampled_from(PIECES), max_size=12).map("".join)] * 3)
+def test_no_gap_or_insertion_hides_a_negation(before, gap, after):
+    source = f"so {before} never {after} end"
+    assert not is_quoted_from(f"so {before} {gap} {after} end", source)
 
 
 def test_many_gaps_between_common_words_take_little_time():

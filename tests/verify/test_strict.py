@@ -149,6 +149,7 @@ FURTHER = [
     ("It made 5 to 10 million.", "It made 5 million"),
     ("It ran in 2014–15.", "It ran until 2015"),
     ("Add ½ cup.", "Add 0.5 cups"),
+    ("Half of us came.", "Only 50% came"),
     ("rate: 0.04", "The rate is 4%"),
     ("It runs.", "In step 2, GPT-4 runs v3 for the 3rd time"),
 ]
@@ -182,6 +183,7 @@ def test_an_uncited_figure_is_looked_up_in_a_large_corpus(large, claim):
         ("It cost $1,200.", "It cost €1,200"),
         ("It cost $5 million.", "It cost $5 billion"),
         ("Give 5 mg.", "Give 5 g"),
+        ("Then 4 men came.", "It rose 4%"),
         ("It gives 5 mW.", "It gives 5 MW"),
         ("It was 5 °C.", "It was -5 °C"),
         ("It rose 4.5%.", "It rose 5%"),

@@ -20,7 +20,7 @@ _ENTRY = re.compile(rf"(?P<path>.+?){_LINES}`?(?: ?$|[;,；] ?(?=.+[:：#]))")
 # A verse, a time of day, a slice or a server: [John 3:16], [12:30], [:5], [localhost:8000].
 _NOT_A_PATH = re.compile(
     r"(?:[^/]*\s)?[\d:]*|[^./]*\s\d+:\d+|(?:https?|wss?)://[^/]*|localhost|\d+(?:\.\d+){3}"
-    r"|[\w.-]+\.(?:com|net|io)"
+    r"|[\w.-]+\.(?:com|net|io|internal|local)|[\w-]+\.[\w.-]+\.org"
 )
 LEAD_IN = r"(?i:see(?: also)?|sources?|from|in|at|cf\.?|ref|file|来源|出处|参?见)"
 _LABEL = re.compile(rf"^(?:{LEAD_IN}[:：] ?|(?i:see|cf\.) |F:(?![\\/]))")

@@ -15,6 +15,7 @@ WAS_STATEMENT = "In the source it is not a question."
 # A quotation of so few words, or of twice as many CJK characters, names a thing and states nothing.
 _MENTION_WORDS = 2
 _ASKS = re.compile(rf"[\s*_`!！]{{0,8}}[{QUESTION_MARKS}]")
+_NEW_BLOCK = re.compile(r"\n[ \t\r]*(?:\n|[-*+#|]+ |\d+\. )")
 _LAST_WORDS = re.compile(r"(?<![\w'’-])(?:[\w'’-]++[\s*]*+){1,3}[\"“‘「]?\Z")
 
 
@@ -30,7 +31,7 @@ def part_fault(quoted: str, marks: str, text: str, start: int, end: int) -> str 
     asks = any(mark in marks for mark in QUESTION_MARKS)
     if not asks and not any(mark in text[end : end + 400] for mark in QUESTION_MARKS):
         return None
-    rest = text[end : sentence_end(text, end)]
+    rest = _NEW_BLOCK.split(text[end : sentence_end(text, end)])[0]
     if any(mark in rest for mark in QUESTION_MARKS) == asks:
         return None
     states = bool(re.match(r"[\"'”’]*(?:[.!](?! ?\.)|[。！])", marks))

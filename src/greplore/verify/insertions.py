@@ -88,10 +88,10 @@ def judge_insertions(
     # Insertions before an ellipsis are set against the first words there, and others the last.
     words = words_of(real)
     split = items.index(None) if None in items else len(items) if before else 0
-    neighbours = [words_of(part.text)[side] if part else "" for part, side in _sides(before, after)]
+    previous = words_of(before.text)[-1:] if before else []
     for side, group in ((1, items[:split]), (-1, items[split:][::-1])):
         for item in filter(None, group):
-            taken = _words_replaced(item, words, side, neighbours[0], language, judged)
+            taken = _words_replaced(item, words, side, previous, language, judged)
             if taken is None:
                 is_clash = bool(words) and (bool(before and after) and None not in items)
                 return Judged(REPLACES_WORDS if is_clash or not (before and after) else ADDS_WORDS)
@@ -104,12 +104,8 @@ def judge_insertions(
     return judged
 
 
-def _sides(before: Part | None, after: Part | None) -> list[tuple[Part | None, int]]:
-    return [(before, -1), (after, 0)]
-
-
 def _words_replaced(
-    item: str, real: list[str], side: int, previous: str, language: Language, judged: Judged
+    item: str, real: list[str], side: int, previous: list[str], language: Language, judged: Judged
 ) -> int | None:
     """How many of the source's words an insertion stands for, or None if it is not allowed.
 
@@ -139,7 +135,7 @@ def _words_replaced(
         return 0
     # A name or a noun may follow the pronoun that it explains: "he [the keeper] left".
     is_noun = item.lstrip()[0].isupper() or fillers.length_at(ours, 0) or not is_word_char(item[0])
-    return 0 if is_noun and side == 1 and pronouns.is_in([previous]) else None
+    return 0 if is_noun and side == 1 and pronouns.is_in(previous) else None
 
 
 def _is_negating(stem: str, ours: str, theirs: str, language: Language) -> bool:

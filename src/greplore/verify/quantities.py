@@ -1,7 +1,7 @@
 """A number with all that belongs to it: its sign, bound, range, scale and unit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from greplore.verify.lexicons import entries
@@ -13,11 +13,13 @@ CURRENCY_SIGNS = "$€£¥₹₩₽￥"
 UNIT_SYMBOL = r"""(?i: [kmgt]i?(?:b|bit|bps) | [pnuµμmcdkgt]?(?:wh?|v|ah|j|hz|mol|ev|sv|gy|bq|ω)
     | [nuµμmcdk]?[glm] | [nuµμm]?s | [uµμmk][an] | [hkmg]?pa | [pnuµμm]f | m?iu | meq | mmhg | db
     | ppm | ppb | rpm | psi | bpm | fps | dpi )"""
-_NOT_LETTER = r"(?![A-Za-zÀ-ɏА-я])"
-_NOT_AFTER_LETTER = r"(?<![A-Za-zÀ-ɏА-я])"
+_NOT_LETTER = r"(?-i:(?![A-Za-zÀ-ɏА-я]))"
+_NOT_AFTER_LETTER = r"(?-i:(?<![A-Za-zÀ-ɏА-я]))"
 # Emphasis marks may stand wherever a space may.
 _SPACE = r"[\s*_`]{0,12}+"
 _REACH = 90
+_AND = re.compile(r"\s+and\s+")
+_WORD = re.compile(r"[^\W\d_]+[²³]?")
 _CASED_UNIT = re.compile(
     rf"(?x)\d{_SPACE}-?({UNIT_SYMBOL}(?:[²³]?\s?[/·]\s?\d*{UNIT_SYMBOL})*){_NOT_LETTER}"
 )
@@ -25,12 +27,22 @@ _CASED_UNIT = re.compile(
 
 def alternatives(names: Iterable[str]) -> str:
     """A regex for any of a lexicon's entries, the longest first. It works in verbose mode."""
-    patterns = (
-        re.escape(name).replace(r"\*", r"[^\W\d_]*").replace("_]", "\0").replace("_", r"[\s-]+")
-        + (_NOT_LETTER if name[-1] < "\u2e80" and name[-1] not in "%°" else "")
-        for name in sorted(set(names), key=lambda name: (-len(name), name))
-    )
-    return "(?:" + "|".join(patterns).replace("\0", "_]") + ")"
+    spaced: list[str] = []
+    unspaced: list[str] = []
+    for name in sorted(set(names), key=lambda name: (-len(name), name)):
+        pattern = re.escape(name).replace("_", r"[\s-]+").replace(r"\*", r"[^\W\d]*")
+        (spaced if name[-1] < "\u2e80" and name[-1] not in "%°" else unspaced).append(pattern)
+    # One test of the word's end for all: one for each name would take a second to compile.
+    words = f"(?:{'|'.join(spaced)}){_NOT_LETTER}"
+    return f"(?:{'|'.join([words, *unspaced])})"
+
+
+def unit_pattern() -> str:
+    """A regex for the name or symbol of a unit, in verbose mode and with case ignored."""
+    names = alternatives(word for pair in named("units") for word in pair if word != "A")
+    # A lone capital before a word is an article or an initial.
+    capital = r"(?-i:[AN](?!\ [a-z]|\.\ ?[A-Z]))"
+    return rf"(?:{names} | (?:{UNIT_SYMBOL} | {capital}) {_NOT_LETTER} | [‰％℃℉])"
 
 
 def named(field: str) -> list[tuple[str, str]]:
@@ -39,28 +51,67 @@ def named(field: str) -> list[tuple[str, str]]:
     return [(name, key) for key, names in pairs for name in names.split(",")]
 
 
-@cache
-def _quantity() -> re.Pattern[str]:
-    def any_of(field: str) -> str:
-        return alternatives(entries(field))
+class _Grammar:
+    """Small patterns that are tried in turn, since one for a whole quantity is slow to compile."""
 
-    scale = alternatives(name for name, _ in named("scales"))
-    unit_names = alternatives(word for pair in named("units") for word in pair)
-    unit = rf"(?: {unit_names} | {UNIT_SYMBOL} {_NOT_LETTER} | [%‰％℃℉] ) [²³]?"
-    divisor = rf"""(?: \s?[/·]\s? (?:\d+\s?)? {unit} | [/·] [^\W\d_]+[²³]?
-        | \s+ {any_of("per")} \s+ (?:[\d,]+\s*)? (?:{unit} | [^\W\d_]+) )"""
-    spelt = alternatives(ENGLISH.numbers.split()[: ENGLISH.numbers.split().index("hundred")])
-    amount = rf"""(?: [{CURRENCY_SIGNS}]? \.? \d++ (?:[.,:]\d++)*+ (?:\ ?[½¼¾] | \ \d/\d)?
-        (?:{_SPACE} {scale})* (?: {_SPACE} -? {unit} )? {divisor}{{0,3}}
-      | {_NOT_AFTER_LETTER} {spelt} (?:[\s-]+ {scale} (?:\s+ (?:and\s+)? {spelt})?)* )"""
-    to = rf"(?: [-–~～±] | \ [–±]\  | {_SPACE} {any_of('range_words')} {_SPACE} )"
-    bound = rf"""(?: {_NOT_AFTER_LETTER} {any_of("bounds_before")} {_SPACE} | [≤≥±≈]\ ? | [<>]=
-        | (?<![~\w])[~+] | <\ ? | (?<=[\w(:,]\ )>\ ? | (?<=[(\w])> )"""
-    return re.compile(
-        rf"""(?xi) (?: (?P<between>between\s+) | {bound} )?
-        {amount} (?: (?(between)(?:\s+and\s+)|{to}) {amount} )?
-        (?: \+(?!\w) | {_SPACE} {any_of("bounds_after")} )?"""
-    )
+    def __init__(self) -> None:
+        def any_of(field: str) -> str:
+            return alternatives(entries(field))
+
+        scale = alternatives(name for name, _ in named("scales"))
+        spelt = alternatives(ENGLISH.numbers.split()[: ENGLISH.numbers.split().index("hundred")])
+        self.number = re.compile(
+            rf"""(?xi) (?P<digits> [{CURRENCY_SIGNS}]? \.? \d++ (?:[.,:]\d++)*+
+                (?:\ ?[½¼¾] | \ \d/\d)? (?:\ ?[×x]\ ?10[\^⁻⁰¹²³⁴-⁹][-\d⁰¹²³⁴-⁹]*)?
+                (?:{_SPACE} {scale})* )
+            | {_NOT_AFTER_LETTER} {spelt} (?:[\s-]+ {scale} (?:\s+ (?:and\s+)? {spelt})?)*"""
+        )
+        self.unit = re.compile(rf"(?xi) {_SPACE} -? {unit_pattern()} [²³]?")
+        self.per = re.compile(
+            rf"(?xi) (?: (?P<sign>[/·]) | \s[/·]\s | \s+{any_of('per')}\s+(?P<word>)) [\d,]*\ ?"
+        )
+        self.to = re.compile(
+            rf"(?xi) [-–—−~～±] | \ [-–±]\  | {_SPACE} {any_of('range_words')} {_SPACE}"
+        )
+        self.bound_before = re.compile(
+            rf"""(?xi) (?: {_NOT_AFTER_LETTER} (?: (?P<between>between) | {any_of("bounds_before")} )
+                {_SPACE} | [≤≥±≈]\ ? | [<>]= | (?<![~\w])[~+] | <\ ? | (?<=[\w(:,]\ )>\ ?
+                | (?<=[(\w])> ) \Z"""
+        )
+        self.bound_after = re.compile(rf"(?xi) \+(?!\w) | {_SPACE} {any_of('bounds_after')}")
+
+    def quantities(self, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The range of each quantity in a stretch of text."""
+        while number := self.number.search(text, start, end):
+            bound = self.bound_before.search(text, max(0, number.start() - 24), number.start())
+            is_between = bool(bound and bound["between"])
+            start = self._unit_end(text, number)
+            to = (_AND if is_between else self.to).match(text, start)
+            if other := to and self.number.match(text, to.end()):
+                start = self._unit_end(text, other)
+            if after := self.bound_after.match(text, start):
+                start = after.end()
+            yield (bound if bound and (other or not is_between) else number).start(), start
+
+    def _unit_end(self, text: str, number: re.Match[str]) -> int:
+        """A spelt number takes no unit, or "one day" could not be quoted apart."""
+        at = number.end()
+        if not number["digits"]:
+            return at
+        at = unit.end() if (unit := self.unit.match(text, at)) else at
+        for _ in range(3):
+            per = self.per.match(text, at)
+            is_tight = per and (per["sign"] or per["word"] is not None)
+            below = per and (
+                self.unit.match(text, per.end()) or (is_tight and _WORD.match(text, per.end()))
+            )
+            if not below:
+                break
+            at = below.end()
+        return at
+
+
+_grammar = cache(_Grammar)
 
 
 @cache
@@ -76,10 +127,11 @@ def whole_quantities(text: str, start: int, end: int) -> tuple[int, int]:
         floor, ceiling = max(0, edge - _REACH), edge + _REACH
         if not _any_number().search(text, max(start, edge - 40), min(end, edge + 40)):
             continue
-        for found in _quantity().finditer(text, floor, ceiling):
-            inside = max(found.start(), start), min(found.end(), end)
-            if found.start() < edge < found.end() and _any_number().search(text, *inside):
-                low, high = min(low, found.start()), max(high, found.end())
+        for first, last in _grammar().quantities(text, floor, ceiling):
+            if first < edge < last and _any_number().search(
+                text, max(first, start), min(last, end)
+            ):
+                low, high = min(low, first), max(high, last)
     # A lone character is a mention of it, and no amount.
     while end - start > 1 and low and _joins_numerals(text, low):
         low -= 1

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from greplore.verify.quantities import CURRENCY_SIGNS
+
 # A year, a month and a day, with 0 for one that is not given.
 Date = tuple[int, int, int]
 
@@ -42,6 +44,7 @@ class Figure:
     scale: int = 1  # a million in "1.2 million", which may be rounded
     is_rough: bool = False  # as "about 40" is
     is_word: bool = False  # as "forty" is
+    is_count: bool = False  # as in "4 men", where a noun follows
     is_name: bool = False  # as in GPT-4, step 2 and 3rd, which state no amount
 
     def rounds(self, real: float) -> bool:
@@ -67,6 +70,12 @@ def supports(real: Figure, claimed: Figure, *, loosely: bool = True) -> bool:
         values = [v // 60 % 12 or 12 for v in real.values] if is_hour else real.values
         return (is_hour or claimed.kind == real.kind) and not set(values).isdisjoint(claimed.values)
     if claimed.values[0] < 0 <= min(real.values):
+        return False
+    if (
+        (real.is_count or real.is_name)
+        and real.step >= 1
+        and claimed.unit in ("%", *CURRENCY_SIGNS)
+    ):
         return False
     units = {real.unit, claimed.unit}
     if "" in units or len(units) == 1 or units in _MAY_BE_ONE:

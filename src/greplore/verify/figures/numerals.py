@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplore.verify.quantities import HAN_NUMERALS
+from greplore.verify.quantities import HAN_NUMERALS, named
 
 _VULGAR = "¼½¾⅓⅔⅛⅜⅝⅞"
 _DIGITS = re.compile(
@@ -91,6 +91,10 @@ def words_in(text: str, languages: Iterable[str]) -> Iterator[Numeral]:
         for number in find_numbers(tokens, language, 0):
             start, end = tokens[number.start].found.start(), tokens[number.end - 1].found.end()
             yield Numeral(start, end, (number.value,), is_word=True, is_name=number.is_ordinal)
+    values = {name: float(value) for name, value in named("amounts")}
+    for token in tokens:
+        if amount := values.get(token.found[0].lower()):
+            yield Numeral(*token.found.span(), (amount,), 0.01, is_word=True, is_name=True)
     for found in _HAN_NUMBER.finditer(text) if not text.isascii() else ():
         if (value := han_number(found[0])) is not None:
             yield Numeral(*found.span(), (value,), is_word=True)

@@ -12,7 +12,7 @@ from greplore.verify.figures.figure import Figure
 from greplore.verify.figures.numerals import Numeral, digits_in, words_in
 from greplore.verify.language import Language
 from greplore.verify.lexicons import entries
-from greplore.verify.quantities import CURRENCY_SIGNS, UNIT_SYMBOL, alternatives, named
+from greplore.verify.quantities import CURRENCY_SIGNS, alternatives, named, unit_pattern
 
 _YEARS = range(1000, 2200)
 _SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9}
@@ -20,6 +20,7 @@ _SIGN_SYMBOLS = {"％": "%", "℃": "°C", "℉": "°F", "￥": "¥"}
 _LANGUAGE_CHARS = 4000
 # What may hold a number's sign and the word before it, read backwards.
 _LEAD = re.compile(r"[^\d,;|]*")
+_COUNTED = re.compile(r" (?!and\b|for\b|the\b|per\b)[a-z]{3}")
 _SPACE = r"[\s*_]{0,4}+"
 
 
@@ -33,7 +34,6 @@ class _Grammar(NamedTuple):
 @cache
 def _grammar() -> _Grammar:
     scales = {name: int(zeros) for name, zeros in named("scales")}
-    any_unit = alternatives(word for pair in named("units") for word in pair)
     before = rf"""(?xi) (?: (?<![a-z])
         (?: (?P<rough>{alternatives(entries("approximations"))} | [~≈])
             | (?P<label>{alternatives(entries("labels"))}\.? | [\#§]) ) {_SPACE} )?
@@ -41,8 +41,8 @@ def _grammar() -> _Grammar:
         (?P<currency> [{CURRENCY_SIGNS}]\ ? | \b(?:usd|eur|gbp|jpy|cny|inr)\ ? | 百分之 )? \Z"""
     after = rf"""(?xi) (?P<half> \s and\ a\ half )?
         (?: {_SPACE} (?P<scale>{alternatives(scales)}) | (?P<short>k|mm?|b)\b(?![/²³]) )? \+?
-        (?: {_SPACE} -? \s? (?P<unit> (?:°\ ?[CF]\b | {any_unit} | {UNIT_SYMBOL}(?![a-z]) | [％℃℉])
-            (?: / (?:{any_unit} | {UNIT_SYMBOL}) (?![a-z]) )? ) (?![’']\w) )?"""
+        (?: {_SPACE} -? \s? (?P<unit> (?:°\ ?[CF]\b | {unit_pattern()}) (?:/[a-zμ]+)? )
+            (?![’']\w) )?"""
     to = alternatives([*entries("range_words"), "and"])
     return _Grammar(
         re.compile(before),
@@ -106,7 +106,7 @@ def _figure(text: str, numeral: Numeral) -> Figure:
     written = text[start : numeral.end]
     # Digits that are joined to a word are a part of a name: v2, GPT-4, 3rd, 1990s.
     is_joined = not currency and bool(
-        re.search(r"[A-Za-z_][-:]?\Z", text[max(0, start - 2) : start])
+        re.search(r"[A-Za-z_][-:]?\Z|\d:\Z", text[max(0, start - 2) : start])
     )
     is_joined |= bool(re.match(r"[A-Za-z_]|['’]s|/\d", text[end : end + 2])) and not unit
     is_year = len(written) == 4 and written.isdecimal() and values[0] in _YEARS
@@ -122,6 +122,7 @@ def _figure(text: str, numeral: Numeral) -> Figure:
         scale=10**zeros,
         is_rough=bool(before["rough"]),
         is_word=is_word,
+        is_count=not unit and bool(_COUNTED.match(text, end)),
         is_name=is_name or is_joined or bool(before["label"] and not unit and not is_year),
     )
 

@@ -96,6 +96,7 @@ ENGLISH = Lexicon(
         MHz=megahertz GHz=gigahertz kcal=calorie*,kilocalorie*,cal
         B=byte,bytes KB=kilobyte* MB=megabyte* GB=gigabyte* TB=terabyte* px=pixel,pixels""",
     scales="2=hundred 3=thousand 5=lakh 6=million,mn 7=crore 9=billion,bn 12=trillion,tn",
+    amounts="0.5=half 0.25=quarter 12=dozen 2=twice,both,couple",
     months="""january,jan february,feb march,mar april,apr may june,jun july,jul august,aug
         september,sept,sep october,oct november,nov december,dec""",
     number_parser="en",

@@ -47,6 +47,7 @@ class Lexicon:
     per: str = ""
     units: str = ""  # each is `symbol=name,name`
     scales: str = ""  # each is `zeros=name,name`
+    amounts: str = ""  # each is `value=name,name`, for words that the parser does not know
     months: str = ""  # twelve entries, each `name,name`
     number_parser: str = ""  # its code in text2num
 
