@@ -201,6 +201,10 @@ def test_a_changed_figure_fails(source, claim):
     assert not result.verified and len(result.failed_claims) == 1
 
 
+def test_in_a_large_corpus_a_bare_number_is_no_measure(large):
+    assert [figure.status for figure in large.verify("Give 14 mg.").figures] == ["absent"]
+
+
 def test_a_figure_may_be_worked_out_in_its_sentence():
     corpus = Corpus.from_documents({"a.txt": "The deposit is $1,200. Late payers owe 4% more."})
     result = corpus.verify("With 4% on $1,200, you owe $1,248 [a.txt:1].", strict=True)
@@ -212,6 +216,11 @@ def test_a_figure_may_be_worked_out_in_its_sentence():
 def test_with_cited_only_an_uncited_figure_is_left_alone(corpus):
     assert not corpus.verify("It cost $77.", strict=True).verified
     assert corpus.verify("It cost $77.", strict=True, cited_only=True).figures == []
+
+
+def test_an_uncited_count_is_checked_unless_it_is_the_answers_own_length(corpus):
+    result = corpus.verify("In 50 words, and two parts: it serves 75 people.", strict=True)
+    assert [(figure.text, figure.status) for figure in result.figures] == [("75", "absent")]
 
 
 def test_figures_past_the_limit_never_pass_in_silence(corpus):

@@ -28,6 +28,9 @@ _MINUS = re.compile(r"(?<![\w\-–)%])[-–](?:[$€£¥]?\||\|[$€£¥])\.?\d"
 def is_inside_word(text: str, at: int) -> bool:
     if 0 < at < len(text) and text[at - 1 : at + 1].isascii() and text[at - 1 : at + 1].isalnum():
         return True
+    # Most edges are at a plain space, and need no closer look.
+    if text[at : at + 1] == " " or (at > 1 and text[at - 1] == " " and text[at - 2].isalnum()):
+        return False
     return bool(_INSIDE.search(_around(text, at)))
 
 
@@ -38,7 +41,7 @@ def starts_inside_word(text: str, at: int) -> bool:
 
 def has_minus(text: str, at: int) -> bool:
     """Whether a number starts here, with a minus sign before it."""
-    return bool(_MINUS.search(_around(text, at)))
+    return not text[at : at + 1].isalpha() and bool(_MINUS.search(_around(text, at)))
 
 
 def widened(text: str, start: int, end: int) -> tuple[int, int]:

@@ -74,7 +74,7 @@ class _Grammar:
             rf"(?xi) [-–—−~～±] | \ [-–±]\  | {_SPACE} {any_of('range_words')} {_SPACE}"
         )
         self.bound_before = re.compile(
-            rf"""(?xi) (?: {_NOT_AFTER_LETTER} (?: (?P<between>between) | {any_of("bounds_before")} )
+            rf"""(?xi) (?: {_NOT_AFTER_LETTER} (?:(?P<between>between)|{any_of("bounds_before")})
                 {_SPACE} | [≤≥±≈]\ ? | [<>]= | (?<![~\w])[~+] | <\ ? | (?<=[\w(:,]\ )>\ ?
                 | (?<=[(\w])> ) \Z"""
         )

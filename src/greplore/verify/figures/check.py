@@ -1,7 +1,7 @@
 """Seek each figure of an answer at its sentence's citation, or else anywhere in the sources."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, islice, pairwise
@@ -13,11 +13,12 @@ from greplore.verify.check import on_one_line
 from greplore.verify.citations import Citation
 from greplore.verify.figures.figure import Figure, supports
 from greplore.verify.figures.reading import figures_in
-from greplore.verify.figures.spellings import spellings
+from greplore.verify.figures.spellings import spellings, unit_spelling
 from greplore.verify.figures.working import working_for
 from greplore.verify.language import words_of
+from greplore.verify.lexicons import entries
 from greplore.verify.markdown import LIST_MARK, Prose
-from greplore.verify.quantities import whole_quantities
+from greplore.verify.quantities import alternatives
 from greplore.verify.result import Claim, ClaimStatus
 from greplore.verify.sources import NEARBY_LINES, OUT_OF_TIME, Sources
 from greplore.verify.statements import Statement, Statements
@@ -27,13 +28,15 @@ _WHOLE_CHARS = 100_000
 _WHOLE_FILES = 100
 _MAX_CITED_CHARS = 400_000
 # How much text is read for one spelling of one figure.
-_MAX_SOUGHT_CHARS = 200_000
+_MAX_SOUGHT_CHARS = 1_000_000
+# Reading the figures in a text costs this many times as much as scanning it.
+_READING_COST = 10
+_NUMBER_PART = re.compile(r"[\d.,]*")
 _SHOWN_CHARS = 120
-# With no citation, a smaller number that has no unit is often the writer's own count.
-_LARGE_COUNT = 1000
-# So is one up to this that is spelt out, whatever its unit.
+# With no citation, a number up to this that is spelt out is often the writer's own count.
 _SMALL_COUNT = 12
 # Numbering, addresses and marks of reference, whose digits state nothing.
+_OWN_LENGTH = re.compile(rf"(?i)[ -]?{alternatives(entries('lengths'))}")
 _NOT_FIGURES = re.compile(
     rf"""(?mx) ^[ \t>\#*_]*+ (?: {LIST_MARK} | \d+(?:\.\d+)+\.?[ \t](?=[A-Z]) | \d+[.):][*_]+ )
     | \b(?:https?://|www\.)\S+ | \[\^?\d+(?:[,–-]\ ?\d+)*\] | \(\d\d?\) | (?<=[:;,]\ )\d\d?\)"""
@@ -48,9 +51,7 @@ class _Stretch:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        path = self.document.path
-        in_lists = path.lower().endswith(".csv") or not is_prose(syntax_of(path))
-        return figures_in(self.excerpt.text, in_lists=in_lists)
+        return figures_in(self.excerpt.text, in_lists=_holds_data(self.document.path))
 
     @cached_property
     def labels(self) -> list[Figure]:
@@ -103,11 +104,11 @@ class FigureChecker:
             for figure in group:
                 if is_quoted(figure.start):
                     known.append(figure)
-                elif _is_checked(figure, statement):
+                elif _is_checked(figure, statement, self._text):
                     claims[figure] = self._judge(figure, statement)
                     known += [figure] * claims[figure].verified
                 elif figure.kind == "number":
-                    known.append(figure)  # a count, as in "3 nights at $80 come to $240"
+                    known.append(figure)  # a count, as in "three nights at $80 come to $240"
             for figure, claim in claims.items():
                 if not claim.verified and (working := working_for(figure, known, self._answer)):
                     known.append(figure)
@@ -209,45 +210,55 @@ class FigureChecker:
         if self._whole is not None:
             found = ((s, real) for s in self._whole for real in s.holding(figure))
             return next(found, True)
-        is_complete = True
+        is_complete, unit = True, unit_spelling(figure)
         for words in spellings(figure, self._text[figure.start : figure.end]):
             room = _MAX_SOUGHT_CHARS
-            for stretch in self._around(words):
+            for document, excerpt in self._sources.places_with(words):
                 if self._sources.deadline.passed():
                     return False
-                for real in stretch.holding(figure):
-                    return stretch, real
-                if (room := room - len(stretch.excerpt.text)) < 0:
+                # In much prose every small number occurs, so there it must have its unit.
+                needs_unit = bool(unit and not _holds_data(document.path))
+                for near in _around(excerpt, words[0]):
+                    if unit and needs_unit and not unit.search(near.text):
+                        continue
+                    room -= _READING_COST * len(near.text)
+                    stretch = _Stretch(document, near)
+                    for real in stretch.holding(figure):
+                        if real.unit or not needs_unit:
+                            return stretch, real
+                if (room := room - len(excerpt.text)) < 0:
                     is_complete = False
                     break
         return is_complete
 
-    def _around(self, words: list[str]) -> Iterable[_Stretch]:
-        """A short excerpt at each place where the first word has the others near it."""
-        first = re.compile(rf"(?i)(?<!\d){re.escape(words[0])}(?!\d)")
-        for document, excerpt in self._sources.places_with(words):
-            text, done = excerpt.text, 0
-            for found in first.finditer(text):
-                if found.end() > done:
-                    done = found.end() + _SHOWN_CHARS // 2
-                    start, end = max(0, found.start() - _SHOWN_CHARS), found.end() + _SHOWN_CHARS
-                    # Never cut a number, or 1,200 kg could be read as a bare 200.
-                    start, end = whole_quantities(text, start, min(end, len(text)))
-                    yield _Stretch(
-                        document, excerpt.slice(excerpt.offset + start, excerpt.offset + end)
-                    )
+
+def _around(excerpt: Excerpt, word: str) -> Iterator[Excerpt]:
+    """A short excerpt at each place where a word or a number stands."""
+    text, done = excerpt.text, 0
+    for found in re.finditer(rf"(?i){re.escape(word)}(?!\d)", text):
+        if found.end() > done and not text[found.start() - 1 : found.start()].isdigit():
+            done = found.end() + _SHOWN_CHARS // 2
+            start, end = max(0, found.start() - _SHOWN_CHARS), found.end() + _SHOWN_CHARS
+            # Never cut a number, or 1,200 could be read as 200.
+            start += len(_NUMBER_PART.findall(text[start : found.start()])[0]) if start else 0
+            end += len(_NUMBER_PART.findall(text[end : end + 40])[0])
+            yield excerpt.slice(excerpt.offset + start, excerpt.offset + end)
 
 
-def _is_checked(figure: Figure, statement: Statement) -> bool:
+def _holds_data(path: str) -> bool:
+    """Whether a file is a table or code, whose numbers stand in lists and without units."""
+    return path.lower().endswith((".csv", ".tsv", ".xlsx")) or not is_prose(syntax_of(path))
+
+
+def _is_checked(figure: Figure, statement: Statement, text: str) -> bool:
     """A writer counts things and words figures loosely, so some are too noisy to fail on."""
     if figure.is_word:
         # "One day" and 一天 tell a story, and state no amount.
         return figure.kind == "measure" and figure.values[0] > (
             1 if statement.citations else _SMALL_COUNT
         )
-    if figure.kind == "number":
-        return bool(statement.citations) or abs(figure.values[0]) >= _LARGE_COUNT
-    return True
+    # "In 200 words" tells the length of the answer itself.
+    return bool(statement.citations) or not _OWN_LENGTH.match(text, figure.end)
 
 
 def _telling_words(text: str) -> set[str]:

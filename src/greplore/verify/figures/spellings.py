@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from greplore.verify.figures.figure import Figure
 from greplore.verify.lexicons import LEXICONS
 from greplore.verify.lexicons.english import ENGLISH
+from greplore.verify.quantities import alternatives, named
 
 _SMALL_NUMBERS = dict(zip([*range(20), *range(20, 100, 10)], ENGLISH.numbers.split(), strict=False))
 
@@ -16,6 +17,15 @@ def spellings(figure: Figure, written: str) -> list[list[str]]:
     # Digits that a unit is joined to are one word with it, as in 5kg.
     lists = (tuple(re.findall(r"[^\W_]+", text.lower())) for text in texts)
     return [list(words) for words in dict.fromkeys(lists) if words]
+
+
+def unit_spelling(figure: Figure) -> re.Pattern[str] | None:
+    """A regex for the ways to write a small measure's unit. A large number is telling alone."""
+    if not figure.unit or abs(figure.values[0]) >= 1000:
+        return None
+    symbol = figure.unit.partition("/")[0]
+    names = alternatives([symbol, *(name for name, each in named("units") if each == symbol)])
+    return re.compile(rf"(?xi)(?<![a-z]){names}|[°％℃℉￥]")
 
 
 def _of_date(figure: Figure) -> Iterator[str]:

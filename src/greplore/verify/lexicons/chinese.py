@@ -29,5 +29,6 @@ CHINESE = Lexicon(
     approximations="约 大约 近 将近 超过 逾",
     labels="第 步骤",
     source_code="如下 代码 定义 中",
+    lengths="字 个字 句话",
     own_code="你可以 您可以 建议 可以改 改成 改为 替换 示例 伪代码 试试",
 )

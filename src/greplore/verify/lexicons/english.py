@@ -105,6 +105,7 @@ ENGLISH = Lexicon(
     labels="""step steps passage passages line lines page pages section sections chapter part item
         option figure fig table note point source document question paragraph phase method example
         case tip reason rule number no""",
+    lengths="word words sentence sentences paragraph paragraphs",
     own_code="""you_could you_might you_may you_would you_should you_ll you_d you_need you_can_use
         you_can_call you_can_write you_can_do you_can_run you_can_add you_can_set you_can_change
         you_can_pass you_can_also you_can_override we_could i_would i_d i_suggest i_recommend

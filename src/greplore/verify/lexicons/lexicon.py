@@ -53,6 +53,7 @@ class Lexicon:
 
     approximations: str = ""  # they let the figure after them be rounded
     labels: str = ""  # a number after one of these names a thing, and is no figure
+    lengths: str = ""  # what the length of a text is counted in
     decimal_comma: bool = False
 
     # Whose code it is.
