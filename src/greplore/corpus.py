@@ -6,14 +6,18 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from greplore.backend import FileChangedError, Progress, View
+from greplore.backend import Backend, FileChangedError, Progress, StaleViewError, View
 from greplore.backend.filters import When, Where, filtered
+from greplore.backend.scope import GUESSED_ENCODING
 from greplore.deadline import Deadline
+from greplore.disk import CANNOT_READ
 from greplore.errors import InputError
-from greplore.formats import ReadOptions
-from greplore.index.library import Library
+from greplore.formats import ReadOptions, unsure_encoding_warning
+from greplore.index.cache import erase_corpora_in, erase_from_cache
+from greplore.index.embedded import EmbeddedBackend
 from greplore.search.engine import search
 from greplore.search.glossary import Glossary
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT, DEFAULT_SIMILARITY, Request
@@ -33,7 +37,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # A file that is rewritten during this many attempts in a row is left out, with a warning.
-_ATTEMPTS_PER_FILE = 3
+_ATTEMPTS = 3
 
 
 class Corpus:
@@ -63,7 +67,9 @@ class Corpus:
         rules = Rules(hidden, no_ignore, (include,) if isinstance(include, str) else tuple(include))
         use_cache = cache and not no_cache
         stores = open_stores(path, rules, use_cache, refresh, storage_options)
-        self._library = Library(stores, cache=use_cache, options=ReadOptions.of(ocr, encoding))
+        self._backend: Backend = EmbeddedBackend(
+            stores, cache=use_cache, options=ReadOptions.of(ocr, encoding)
+        )
         self._urls = None
         if base_url:
             from greplore.urls import UrlMaker
@@ -116,7 +122,7 @@ class Corpus:
             files_with_matches=files_with_matches,
         )
         deadline = Deadline(timeout)
-        if retrieval is not None and not self._second_opinion:
+        if retrieval is not None and not self._hybrid_ranker:
             from greplore.semantic import check_retrieval
 
             check_retrieval(retrieval, semantic=False)
@@ -126,10 +132,13 @@ class Corpus:
         def run(everything: View) -> SearchResult:
             view = everything.in_collection(collection).with_roles("source", "companion")
             view = filtered(view, glob=glob, since=since, until=until, where=where, warn=doubts.add)
+            if guesses := view.field_values(GUESSED_ENCODING):
+                files = sorted((path, codec) for codec, paths in guesses.items() for path in paths)
+                doubts.add(unsure_encoding_warning(files))
             glossary = Glossary.of(everything, collection) if request.is_ranked else None
             engine: Callable[..., SearchResult] = search
-            if self._second_opinion:
-                engine = partial(self._second_opinion.search, retrieval=retrieval)
+            if self._hybrid_ranker:
+                engine = partial(self._hybrid_ranker.search, retrieval=retrieval)
             if len(view.with_roles("companion")):
                 from greplore.companions.bridge import search_through_companions
 
@@ -137,7 +146,7 @@ class Corpus:
             return engine(view, request, deadline, glossary)
 
         result = self._with_view(lambda view: self._with_urls(view, run(view)), deadline)
-        if notices := [*sorted(doubts), *self._notices()]:
+        if notices := [*sorted(doubts), *self._backend.notices()]:
             result = replace(result, warnings=[*result.warnings, *notices])
         return result
 
@@ -209,7 +218,7 @@ class Corpus:
             ).with_urls(partial(self._url_of, view)),
             deadline,
         )
-        return replace(result, warnings=[*result.warnings, *self._notices()])
+        return replace(result, warnings=[*result.warnings, *self._backend.notices()])
 
     def lint(
         self,
@@ -241,7 +250,7 @@ class Corpus:
 
     def _view(self, deadline: Deadline | None = None, distrust: Sequence[str] = ()) -> View:
         """Every file as it is now, whatever its role."""
-        view = self._library.view(deadline or Deadline(), self._progress, distrust)
+        view = self._backend.view(deadline or Deadline(), self._progress, distrust)
         for narrow in self._narrowings:
             view = narrow(view)
         return view
@@ -249,28 +258,24 @@ class Corpus:
     def _with_view(self, work: Callable[[View], T], deadline: Deadline | None = None) -> T:
         """Run `work`, and again on a fresh view if a file changes under it."""
         changed: list[str] = []
+        stale = 0
         while True:
-            view = self._view(deadline, changed[-1:])
-            if restless := {p for p in changed if changed.count(p) >= _ATTEMPTS_PER_FILE}:
-                view = view.skipping(restless, "it keeps changing")
             try:
+                view = self._view(deadline, changed[-1:])
+                if restless := {p for p in changed if changed.count(p) >= _ATTEMPTS}:
+                    view = view.skipping(restless, f"{CANNOT_READ}: it keeps changing")
                 return work(view)
             except FileChangedError as error:
-                if error.path in restless:
+                if changed.count(error.path) >= _ATTEMPTS:
                     raise
                 changed.append(error.path)
-
-    def _notices(self) -> list[str]:
-        """Which remote stores were not listed anew for the last query."""
-        notices = []
-        for store in self._library.stores.values():
-            if notice := getattr(store, "notice", None):
-                notices.append(notice)
-        return list(dict.fromkeys(notices))
+            except StaleViewError:
+                if (stale := stale + 1) >= _ATTEMPTS:
+                    raise
 
     def _listed_paths(self) -> list[str] | None:
         """The files found so far, without waiting. None if that is not known yet."""
-        return None if self._narrowings else self._library.listed_paths()
+        return None if self._narrowings else self._backend.listed_paths()
 
     def _narrowed(self, narrow: Callable[[View], View]) -> Self:
         corpus = copy.copy(self)
@@ -285,11 +290,11 @@ class Corpus:
     def _set_models(
         self, semantic: bool, embedder: "str | Embedder | None", reranker: "str | Reranker | None"
     ) -> None:
-        self._second_opinion = None
+        self._hybrid_ranker = None
         if semantic or embedder is not None or reranker is not None:
-            from greplore.semantic.folder import SecondOpinion
+            from greplore.semantic.folder import HybridRanker
 
-            self._second_opinion = SecondOpinion(
+            self._hybrid_ranker = HybridRanker(
                 semantic=semantic,
                 embedder=embedder,
                 reranker=reranker,
@@ -310,6 +315,16 @@ class Corpus:
             line = each.start_line + count_line_ends(each.text, 0, each.match[0])
             passages.append(replace(each, url=self._url_of(view, each.path, line, each.page)))
         return replace(result, passages=passages)
+
+
+def erase_cached_file(place: Path) -> None:
+    """Delete from the cache every version of a local file's text."""
+    erase_from_cache(place)
+
+
+def erase_cached_corpora(folder: Path) -> None:
+    """Delete the cache of every corpus that lies in a local folder."""
+    erase_corpora_in(folder)
 
 
 def _relative(path: str | os.PathLike[str]) -> str:

@@ -1,22 +1,46 @@
 """The moment at which a query stops and returns what it has."""
 
 import math
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from greplore.errors import InputError
 
+_CANCEL: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
+_CANCEL_POLL_SECONDS = 0.05
+
+
+@contextmanager
+def cancelled_by(event: threading.Event) -> Iterator[None]:
+    """Every query that this thread starts inside the block stops once `event` is set."""
+    token = _CANCEL.set(event)
+    try:
+        yield
+    finally:
+        _CANCEL.reset(token)
+
 
 class Deadline:
+    """A time limit in seconds, or none. A query that is cancelled has reached it too."""
+
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
             raise InputError(f"timeout is {seconds!r}. Give a number of seconds, 0 or more.")
         self.seconds = seconds
         self._end = math.inf if seconds is None else time.monotonic() + seconds
+        self._cancel = _CANCEL.get()
         self.cut_work_short = False
 
     @property
+    def is_cancelled(self) -> bool:
+        return self._cancel is not None and self._cancel.is_set()
+
+    @property
     def remaining(self) -> float:
-        return max(0.0, self._end - time.monotonic())
+        return 0.0 if self.is_cancelled else max(0.0, self._end - time.monotonic())
 
     def share(self, fraction: float) -> "Deadline":
         """An earlier deadline, for a first step that must leave time for the next."""
@@ -24,5 +48,13 @@ class Deadline:
 
     def passed(self) -> bool:
         """Ask only where True makes you leave work undone."""
-        self.cut_work_short = self.cut_work_short or time.monotonic() >= self._end
+        if time.monotonic() >= self._end or (self._cancel is not None and self._cancel.is_set()):
+            self.cut_work_short = True
         return self.cut_work_short
+
+    def acquire(self, lock: threading.Lock) -> bool:
+        """Wait for a lock. False if the deadline came first."""
+        while not lock.acquire(timeout=min(self.remaining, _CANCEL_POLL_SECONDS)):
+            if not self.remaining:
+                return False
+        return True

@@ -1,4 +1,4 @@
-"""Files on this machine: safe reads, atomic writes, and the cache's folder."""
+"""Files on this machine: safe reads, atomic writes, the cache's folder, and its cores."""
 
 import os
 import stat
@@ -6,6 +6,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from greplore.errors import InputError
+
+DEFAULT_LIMIT_MB = 20_000
 TEMPORARY_SUFFIX = ".partial"
 # A skip for this reason makes a result incomplete, since the file should have been read.
 CANNOT_READ = "cannot be read"
@@ -33,6 +36,12 @@ def read_regular(place: str, limit: int = -1) -> bytes:
         return file.read(limit)
 
 
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def cache_root() -> Path:
     if folder := os.environ.get("GREPLORE_CACHE_DIR"):
         return Path(folder).expanduser().absolute()
@@ -42,6 +51,19 @@ def cache_root() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("greplore", appauthor=False)
+
+
+def cache_limit() -> int:
+    value = os.environ.get("GREPLORE_CACHE_LIMIT_MB") or str(DEFAULT_LIMIT_MB)
+    if not value.isdecimal():
+        raise InputError(f'GREPLORE_CACHE_LIMIT_MB is "{value}". Set it to a whole number.')
+    return int(value) * 1_000_000
+
+
+def remove_folder(folder: Path) -> None:
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_atomically(

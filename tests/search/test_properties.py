@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import write_files
 
 from greplore import Corpus
-from greplore.search.phrase import Phrase
 from greplore.text.lines import split_lines
+from greplore.text.phrase import Phrase
 
 PIECES = [
     *"abAB1 ,.-*_`>'\"\n",

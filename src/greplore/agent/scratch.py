@@ -9,9 +9,9 @@ from itertools import accumulate, groupby
 from typing import Annotated
 
 from greplore.errors import InputError
-from greplore.search.pattern import Pattern
 from greplore.search.result import Passage
 from greplore.text.lines import split_lines
+from greplore.text.pattern import Pattern
 from greplore.tools import Call, ToolReply
 
 # Enough to read a hit in hard-wrapped text as a sentence.

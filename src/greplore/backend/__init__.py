@@ -1,28 +1,59 @@
-"""The interface to an index, in the terms of a query."""
+"""The interface to an index, in the terms of a query.
 
-from typing import TYPE_CHECKING, Any
+A `Backend` gives a `View`: the files as they are now. A view is narrowed by a `Scope`, which is
+plain data. It lists files and opens them as `Document`s, and its `Searcher` answers the steps of a
+query. A query makes a handful of such calls, so they may cross a network.
+"""
 
 from greplore.backend.document import Document
-from greplore.backend.text import Excerpt, FileChangedError, PagedText
-
-if TYPE_CHECKING:
-    from greplore.index.shelf import Progress
-    from greplore.index.view import View, summarise_skips
+from greplore.backend.matches import FileMatches, Matches, Spot
+from greplore.backend.scope import FieldFilter, Scope
+from greplore.backend.searcher import (
+    BLOCK_BYTES,
+    BM25_B,
+    BM25_K1,
+    LOCAL_TOPIC,
+    WINDOW_K1,
+    Forms,
+    Frequency,
+    RankedQuery,
+    Region,
+    Searcher,
+    Statistics,
+    TermCount,
+    WeightedTerm,
+    Window,
+)
+from greplore.backend.text import Excerpt, FileChangedError, PagedText, StaleViewError
+from greplore.backend.view import Backend, Progress, View, summarise_skips
 
 __all__ = [
+    "BLOCK_BYTES",
+    "BM25_B",
+    "BM25_K1",
+    "LOCAL_TOPIC",
+    "WINDOW_K1",
+    "Backend",
     "Document",
     "Excerpt",
+    "FieldFilter",
     "FileChangedError",
+    "FileMatches",
+    "Forms",
+    "Frequency",
+    "Matches",
     "PagedText",
     "Progress",
+    "RankedQuery",
+    "Region",
+    "Scope",
+    "Searcher",
+    "Spot",
+    "StaleViewError",
+    "Statistics",
+    "TermCount",
     "View",
+    "WeightedTerm",
+    "Window",
     "summarise_skips",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(name)
-    from greplore.index import shelf, view
-
-    return getattr(shelf if name == "Progress" else view, name)

@@ -5,13 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from greplore.backend.dates import date_span, stated_date
+from greplore.backend.dates import date_span
+from greplore.backend.scope import UNREAD_DATE
+from greplore.backend.view import View
 from greplore.errors import InputError
-from greplore.index.document import Document
-from greplore.index.view import View
-from greplore.structure.front_matter import Fields
 from greplore.text.fold import fold_letters
-from greplore.text.globs import compile_globs
 
 When = str | date | datetime
 Where = str | Sequence[str] | Mapping[str, object]
@@ -35,45 +33,16 @@ def filtered(
 ) -> View:
     """The files that pass every filter. `warn` is told of dates that could not be read."""
     if glob:
-        globs = (glob,) if isinstance(glob, str) else tuple(glob)
-        named = view
-        view = view.remembered(("glob", globs), lambda: named.where_path(glob_matcher(globs)))
-    if where:
-        tests = _conditions(where)
-        view = view.where(lambda document: all(test(document.fields) for test in tests))
+        view = view.matching((glob,) if isinstance(glob, str) else glob)
+    for name, sign, choices in _conditions(where) if where else ():
+        values = (v for v in view.field_values(name) if _holds(name, v, _ORDERS[sign], choices))
+        view = view.with_field(name, values, negated=sign == "!=")
     if since or until:
-        first = bound(since, is_end=False).timestamp() if since else float("-inf")
-        last = bound(until, is_end=True).timestamp() if until else float("inf")
-        unread: dict[str, str] = {}
-        view = view.where(lambda document: first <= _date_of(document, unread) <= last)
-        if unread and warn:
-            warn(_unread_dates_warning(unread))
+        if warn and (unread := view.field_values(UNREAD_DATE)):
+            warn(_unread_dates_warning({p: text for text, paths in unread.items() for p in paths}))
+        first = bound(since, is_end=False).timestamp() if since else None
+        view = view.dated(first, bound(until, is_end=True).timestamp() if until else None)
     return view
-
-
-def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
-    """Globs as ripgrep takes them: `*.md` at any depth, `*.{md,txt}`, and `!` to leave out."""
-    patterns = [each.removeprefix("./") for glob in globs for each in _expand_braces(glob)]
-    matches = compile_globs(patterns)
-    otherwise = all(pattern.startswith("!") for pattern in patterns)
-    return lambda path: otherwise if (verdict := matches(path)) is None else verdict
-
-
-def _expand_braces(glob: str) -> list[str]:
-    globs = [glob]
-    while group := re.search(r"\{([^{}]*,[^{}]*)\}", globs[0]):
-        globs = [g.replace(group[0], choice, 1) for g in globs for choice in group[1].split(",")]
-        if len(globs) > 256:
-            raise InputError(f'The glob "{glob}" has over 256 alternatives. Use fewer.')
-    return globs
-
-
-def _date_of(document: Document, unread: dict[str, str]) -> float:
-    """A timestamp: from its front matter, else its last change. Bad dates go into `unread`."""
-    stated, text = stated_date(document.fields)
-    if text:
-        unread[document.path] = text
-    return document.entry.modified if stated is None else stated
 
 
 def _unread_dates_warning(unread: dict[str, str]) -> str:
@@ -97,10 +66,11 @@ def bound(when: When, *, is_end: bool) -> datetime:
     )
 
 
-def _conditions(where: Where) -> list[Callable[[Fields], bool]]:
+def _conditions(where: Where) -> list[tuple[str, str, list[str]]]:
+    """Each as a field's name, a sign, and values of which any may satisfy it."""
     if isinstance(where, Mapping):
         choices = {n: v if isinstance(v, list | tuple | set) else [v] for n, v in where.items()}
-        return [_condition(name, "=", [*map(str, each)]) for name, each in choices.items()]
+        return [(name.lower(), "=", [*map(str, each)]) for name, each in choices.items()]
     texts = [where] if isinstance(where, str) else where
     if sum(map(len, texts)) > _MAX_WHERE_CHARS:
         raise InputError(f"The conditions have over {_MAX_WHERE_CHARS:,} characters. Use fewer.")
@@ -115,25 +85,16 @@ def _conditions(where: Where) -> list[Callable[[Fields], bool]]:
                 "Write it as category=chairs or rating>=4."
             )
         wanted = text[parts.end() :].strip().strip("\"'")
-        tests.append(_condition(parts[1].strip(), parts[2], [wanted]))
+        tests.append((parts[1].strip().lower(), parts[2], [wanted]))
     return tests
 
 
-def _condition(name: str, sign: str, choices: list[str]) -> Callable[[Fields], bool]:
-    accepted = _ORDERS[sign]
-
-    def test(fields: Fields) -> bool:
-        found = [value for key, value in fields.items() if key.lower() == name.lower()]
-        values = [v for each in found for v in ([each] if isinstance(each, str) else each)]
-        if name.lower() in _LIST_FIELDS:
-            values += [part for each in found if isinstance(each, str) for part in each.split(",")]
-            values += [
-                tag for v in values if v.lstrip().startswith("#") for tag in v.split("#")[1:]
-            ]
-        holds = any(_order(value, wanted) in accepted for value in values for wanted in choices)
-        return holds != (sign == "!=")
-
-    return test
+def _holds(name: str, value: str, accepted: Sequence[int], choices: list[str]) -> bool:
+    values = [value]
+    if name in _LIST_FIELDS:
+        values += value.split(",")
+        values += [tag for v in values if v.lstrip().startswith("#") for tag in v.split("#")[1:]]
+    return any(_order(each, wanted) in accepted for each in values for wanted in choices)
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from greplore.backend import Document
+from greplore.backend.document import Document
 from greplore.errors import InputError
 from greplore.structure.sections import SEPARATOR, Section
 

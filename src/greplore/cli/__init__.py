@@ -101,13 +101,19 @@ def _dispatch(argv: list[str]) -> int:
         epilog="commands:\n" + "\n".join(f"  {n:<11}{about}" for n, about in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"greplore {__version__}")
+    parser.add_argument("--version", action="version", version=_version())
     if argv and not argv[0].startswith("-"):
         hint = did_you_mean(argv[0], COMMANDS) or " Run `greplore --help` for the list."
         parser.error(f'No command "{argv[0]}".{hint}')
     parser.parse_args(argv)
     parser.print_help(sys.stderr)
     return EXIT_ERROR
+
+
+def _version() -> str:
+    from greplore.arrays import IS_COMPILED
+
+    return f"greplore {__version__} ({'compiled' if IS_COMPILED else 'uncompiled'})"
 
 
 def _formatter() -> "partial[argparse.HelpFormatter]":

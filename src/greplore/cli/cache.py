@@ -5,8 +5,8 @@ import os
 
 from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from
 from greplore.cli.output import counted, print_json, printable
-from greplore.disk import cache_root
-from greplore.index.cache import cache_limit, cached_corpora, remove_folder
+from greplore.disk import cache_limit, cache_root, remove_folder
+from greplore.index.cache import cached_corpora
 from greplore.semantic.store import vectors_folder, vectors_size
 
 

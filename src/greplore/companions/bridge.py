@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from greplore.backend import Document, Excerpt, View
+from greplore.backend import Document, Excerpt, Spot, View
 from greplore.companions.entries import CompanionEntry, parse_entries
 from greplore.companions.links import links_of, without_orphans
 from greplore.companions.quotations import (
@@ -24,14 +24,12 @@ from greplore.companions.share import SOURCES_PER_COMPANION, within_share
 from greplore.companions.stamp import read_stamp
 from greplore.deadline import Deadline
 from greplore.search.glossary import Glossary
-from greplore.search.index import ViewIndex
-from greplore.search.literal import PhraseSearch
-from greplore.search.matches import Spot
-from greplore.search.phrase import Phrase
+from greplore.search.matches import spread_over_files
 from greplore.search.rank import Ranker
 from greplore.search.request import Request
 from greplore.search.result import Passage, SearchResult, cite
 from greplore.structure.front_matter import front_matter_end
+from greplore.text.phrase import Phrase
 
 # Far above the companion of the longest book. A larger file is searched, and not followed.
 MAX_COMPANION_CHARS = 5_000_000
@@ -119,7 +117,7 @@ class _Bridge:
     def label(self, passage: Passage) -> Passage:
         if passage.origin == "companion":
             document = self._view.document(passage.path)
-            return replace(passage, stale=self._links.is_stale(document, self._view.catalog))
+            return replace(passage, stale=self._links.is_stale(document, self._view))
         lead = self._leads.get((passage.path, passage.offset + passage.match[0]))
         return replace(passage, via=lead) if lead else passage
 
@@ -141,9 +139,11 @@ class _Bridge:
         hit, near = within(0), within(NEIGHBOUR_CHARS)
         if len(near) < 2 or not self._request.is_ranked:
             return hit
-        index = ViewIndex(self._view.within([spot.document.path]), self._deadline)
+        view = self._view.within([spot.document.path])
         texts = [spot.document.body.lines(e.start_line, e.end_line).text for e in near]
-        scores = Ranker(self._request.queries[0], index, self._glossary).score_texts(texts).tolist()
+        scores = Ranker(self._request.queries[0], view, self._deadline, self._glossary).score_texts(
+            texts
+        )
         if not max(scores):  # found by its meaning or its file's name, not by its words
             return hit
         best_first = sorted(zip(scores, near, strict=True), key=lambda pair: -pair[0])
@@ -169,7 +169,7 @@ class _Bridge:
         phrase = Phrase(text)
         if not phrase.needle:
             return None
-        spots = PhraseSearch(source, [phrase], self._deadline).matches().spots(lambda spot: False)
+        spots = spread_over_files(source, source.searcher(self._deadline).find_phrases([phrase]))
         first = next(spots, None)
         if first is None or line is None:
             return first
@@ -183,6 +183,6 @@ class _Bridge:
         query = re.sub(r"[^\w\s'’-]+", " ", words[:MAX_ENTRY_CHARS])
         if not any(map(str.isalnum, query)):
             return None
-        ranker = Ranker(query, ViewIndex(source, self._deadline), self._glossary)
-        best = next(ranker.spots(self._deadline), None)
+        ranker = Ranker(query, source, self._deadline, self._glossary)
+        best = next(ranker.spots(), None)
         return best if best and best.start < best.end else None

@@ -3,14 +3,11 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
 
 from greplore.backend import Document, View
 from greplore.companions.freshness import SourceHashes
 from greplore.companions.names import Siblings, split_companion
 from greplore.companions.stamp import read_stamp
-from greplore.index.catalog import Catalog
-from greplore.sources.store import Skip
 
 ORPHAN = "a companion whose source is gone or skipped"
 
@@ -18,8 +15,7 @@ ORPHAN = "a companion whose source is gone or skipped"
 class Links:
     """Each companion's source. It holds until any file of the corpus changes."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        whole = View(catalog, catalog.current, ())
+    def __init__(self, whole: View) -> None:
         siblings = siblings_by_folder(whole.with_roles("source").paths)
         self.sources: dict[str, str] = {}
         self.orphans: list[str] = []
@@ -33,35 +29,24 @@ class Links:
             else:
                 self.orphans.append(document.path)
 
-    def is_stale(self, companion: Document, catalog: Catalog) -> bool:
+    def is_stale(self, companion: Document, view: View) -> bool:
         stamp, path = read_stamp(companion.fields), self.sources.get(companion.path)
-        if stamp is None or path is None or (number := catalog.number_of(path)) is None:
+        if stamp is None or path is None or not (source := view.unrestricted().find_document(path)):
             return False
         if path not in self._hashes:
-            document = catalog.document(number)
+            document = source
             self._hashes[path] = SourceHashes(path, document.body.text(), document.read_bytes)
         return not self._hashes[path].match(stamp)
 
 
-_LINKS: WeakKeyDictionary[Catalog, Links] = WeakKeyDictionary()
-
-
 def links_of(view: View) -> Links:
-    links = _LINKS.get(view.catalog)
-    if links is None:
-        links = _LINKS[view.catalog] = Links(view.catalog)
-    return links
+    whole = view.unrestricted()
+    return whole.remembered(Links, lambda: Links(whole))
 
 
 def without_orphans(view: View) -> View:
     """Leave out the companions of deleted sources, and list them as skipped."""
-
-    def narrow() -> View:
-        skips = [*view.skipped, *(Skip(path, ORPHAN) for path in orphans)]
-        return View(view.catalog, view.without(orphans).mask, sorted(skips, key=lambda s: s.path))
-
-    orphans = [path for path in links_of(view).orphans if path in view]
-    return view.remembered(ORPHAN, narrow) if orphans else view
+    return view.skipping(links_of(view).orphans, ORPHAN)
 
 
 def siblings_by_folder(paths: Iterable[str]) -> dict[str, Siblings]:

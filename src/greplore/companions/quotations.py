@@ -8,10 +8,9 @@ from functools import cached_property
 from greplore.backend import View
 from greplore.companions.freshness import SourceHashes
 from greplore.deadline import Deadline
-from greplore.search.literal import PhraseSearch
-from greplore.search.phrase import Phrase
 from greplore.text.edges import size_of
 from greplore.text.fold import fold_letters
+from greplore.text.phrase import Phrase
 from greplore.text.words import STOP_WORDS
 from greplore.verify import Quote, check_in_document, find_citations, find_quotations
 
@@ -103,7 +102,7 @@ class SourceText:
     def holds(self, term: str) -> bool:
         if len(term) > LONGEST_TERM or not (phrase := Phrase(term)).needle:
             return False
-        return PhraseSearch(self.view.within([self.path]), [phrase], Deadline()).occurs()
+        return bool(self.view.within([self.path]).searcher(Deadline()).find_phrases([phrase]).total)
 
     def telling_words(self, quotation: str) -> list[str]:
         """Stand-ins for key terms: the longest words, or clauses in a script without spaces."""

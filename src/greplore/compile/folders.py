@@ -15,7 +15,7 @@ from greplore.disk import TEMPORARY_SUFFIX, read_regular, write_atomically
 from greplore.errors import InputError
 from greplore.sources.local import LocalStore
 from greplore.sources.remote import RemoteStore
-from greplore.sources.store import Store
+from greplore.sources.store import Store, bytes_of
 
 # No write takes this long, so an older temporary file was left by a kill.
 ABANDONED_SECONDS = 60
@@ -45,7 +45,7 @@ class CompanionFolder:
     def read(self, path: str) -> bytes:
         """As it is now, even if the corpus ignores it. Empty if nothing is there."""
         try:
-            return self.store.read(self.inner(path))
+            return bytes_of(self.store.read(self.inner(path)))
         except FileNotFoundError:
             return b""
 

@@ -45,7 +45,7 @@ class SourceSet:
 
     def survey(self, languages: Sequence[str]) -> Survey:
         def look(everything: View) -> Survey:
-            view, whole = everything.with_roles("source"), _unrestricted(everything)
+            view, whole = everything.with_roles("source"), everything.unrestricted()
             skips = {skip.path for skip in whole.skipped}
 
             def read(path: str) -> str:
@@ -79,7 +79,7 @@ class SourceSet:
     def standing(self, source: SourceText, languages: Sequence[str]) -> Standing:
         """From the store itself, and not from its listing."""
         folder, parent = self.folder(source.path), posixpath.dirname(source.path)
-        siblings = self._siblings(_unrestricted(source.view).within([parent]))[parent]
+        siblings = self._siblings(source.view.unrestricted().within([parent]))[parent]
         return inspect(lambda path: decode(folder.read(path)), source, siblings, languages)
 
     def list_again(self, written: Sequence[str]) -> None:
@@ -94,24 +94,19 @@ class SourceSet:
         view = self._corpus._view()
         if generated_roots(view):
             raise InputError(NOT_A_SOURCE)
-        return {prefix: folder_of(prefix, h.store) for prefix, h in view.catalog.roots.items()}
+        return {prefix: folder_of(prefix, store) for prefix, store in view.stores.items()}
 
     @cached_property
     def _twins(self) -> list[str]:
         """Where a root is one file, the other sources beside it that could claim its companions."""
-        roots = self._corpus._view().catalog.roots
+        paths = self._corpus._view().unrestricted().paths
         return [
             prefix + twin
             for prefix, folder in self._folders.items()
             if folder.is_one_file
-            for name in roots[prefix].entries
+            for name in (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
             for twin in _twins_of(name, folder)
         ]
-
-
-def _unrestricted(view: View) -> View:
-    """A source that is out of view still owns its companions."""
-    return View(view.catalog, view.catalog.current, view.catalog.skipped)
 
 
 def _has_text(document: Document) -> bool:

@@ -13,8 +13,8 @@ from greplore.evals.longmemeval import ChatSession
 from greplore.evals.retrievers import WARM_UP, Hit, Retriever, check_whole
 from greplore.evals.scratch import new_scratch_folder, remove_scratch_folder
 from greplore.memory import Memory
-from greplore.search.pattern import Pattern
 from greplore.text.edges import size_of
+from greplore.text.pattern import Pattern
 
 _MAX_EVENTS = 1_000_000
 # What grep shows of a turn that is longer than the whole budget.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from greplore.text.chars import Array
+from greplore.models.embeddings import Array
 
 RESAMPLES = 2_000
 _ALPHA = 0.05

@@ -46,7 +46,9 @@ def without_files(corpus: Corpus, *places: Place) -> Corpus:
     real = tuple(map(os.path.realpath, places))
 
     def narrow(view: View) -> View:
-        return view.remembered(real, lambda: view.where(lambda d: d.location not in real))
+        return view.remembered(
+            real, lambda: view.without(d.path for d in view.documents() if d.location in real)
+        )
 
     return corpus._narrowed(narrow)
 

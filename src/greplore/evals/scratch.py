@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from greplore.index.cache import cached_corpora, remove_folder
+from greplore.corpus import erase_cached_corpora
 
 
 @contextmanager
@@ -24,6 +24,4 @@ def new_scratch_folder() -> Path:
 
 def remove_scratch_folder(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
-    for corpus in cached_corpora():
-        if Path(corpus.origin).is_relative_to(folder):
-            remove_folder(corpus.folder)
+    erase_cached_corpora(folder)

@@ -16,6 +16,7 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import IO, Any, TypeVar
 
+from greplore.disk import usable_cores
 from greplore.errors import GreploreError
 
 J = TypeVar("J")
@@ -45,12 +46,6 @@ class WorkerFailure:
     """Stands for the result of a job that raised, crashed or ran out of time."""
 
     reason: str
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def run_isolated(
@@ -164,8 +159,7 @@ class _Worker(threading.Thread):
 
     def _spawn(self) -> "subprocess.Popen[bytes]":
         home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-        # NumPy's AVX-512 sort is four times slower than its AVX2 one on AMD's Zen 4.
-        environment = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR", **os.environ}
+        environment = dict(os.environ)
         environment["OPENBLAS_NUM_THREADS"] = "1"
         python_path = environment.pop("PYTHONPATH", "")  # It may name the current folder.
         process = self._process = subprocess.Popen(

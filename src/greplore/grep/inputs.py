@@ -130,7 +130,7 @@ class Opener:
             yield from self._of_view(view, root and f"{root.rstrip('/')}/", is_remote)
         else:
             yield Input(root, _failing("Is a directory"))
-        for message in corpus._notices():
+        for message in corpus._backend.notices():
             self.tell(message)
 
     def _of_view(self, view: "View", prefix: str, is_remote: bool) -> Iterator[Input]:

@@ -132,7 +132,7 @@ class LineMatcher:
 
     def _perl_regex(self, patterns: Sequence[str], whole_words: bool, whole_lines: bool) -> str:
         """RE2's syntax is most of Perl's, so the pattern is used as it is."""
-        from greplore.search.pattern import Pattern
+        from greplore.text.pattern import Pattern
 
         if len(patterns) != 1:
             raise InputError("-P takes one pattern. Join them with |.")

@@ -1,13 +1,16 @@
 """Read files into new segments, on all cores when there is enough to read."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
+from greplore.backend import Progress
 from greplore.deadline import Deadline
-from greplore.disk import cannot_read, read_regular
-from greplore.errors import GreploreError
+from greplore.disk import CANNOT_READ, cannot_read, usable_cores
 from greplore.formats import (
     Extracted,
     ReadOptions,
@@ -17,161 +20,236 @@ from greplore.formats import (
     why_binary,
 )
 from greplore.index.cache import CacheFolder
-from greplore.index.segment import BLOCK_BYTES
+from greplore.index.extents import Extent, KnownExtents, read_extracted, read_file
+from greplore.index.segment import Segment
 from greplore.index.writer import SegmentWriter
-from greplore.sources.store import Entry, Store
-from greplore.text.decode import HEAD_BYTES, is_binary
+from greplore.sources.store import Entry, FieldedText, Store, bytes_of
+from greplore.text.decode import detect_encoding, is_binary
 
-# Block numbers then fit in 16 bits, and a worker needs a few hundred megabytes at most.
-_SEGMENT_BLOCKS = 1 << 16
+# About one full segment. A thread then needs a few hundred megabytes at most.
 _BATCH_BYTES = 36_000_000
+_MAX_THREADS = 8
 # A file costs about as much as this much text, whatever its size.
 _FILE_COST_BYTES = 800
-# Below this, starting workers takes longer than they save.
-_PARALLEL_FROM_BYTES = 8_000_000
-# Several times what a worker takes for one batch.
-_WORKER_SECONDS = 20
-_FETCH_THREADS = 16
+# With less to read, or with smaller files, threads only wait for one another.
+_PARALLEL_FROM_BYTES = 16_000_000
+_PARALLEL_FROM_FILE_BYTES = 16_000
+_OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
 
-Content = str | bytes | Extracted | Unreadable  # a `str` is a place on this machine
+# A `str` is a place on this machine.
+Content = str | bytes | FieldedText | Extracted | Unreadable
 
 
-class Job(NamedTuple):
+class _Job(NamedTuple):
     path: str
-    stamp: str
     content: Content
     cost: int
-    encoding: str | None
-
-
-class Built(NamedTuple):
-    segments: list[str | bytes]  # the name of a cache file, or what could not be saved
-    failures: dict[str, str]
-
-
-def cost_of(entry: Entry) -> int:
-    return entry.size + _FILE_COST_BYTES
 
 
 class Build:
-    """One reading of some of a store's files."""
+    """One reading of some of a store's files.
+
+    `stamps` names the files, in the order in which to read them. `stored` has the text of those
+    that need no second extraction or download. The results are `segments` and `failures`.
+    """
 
     def __init__(
-        self, store: Store, folder: CacheFolder | None, deadline: Deadline, options: ReadOptions
+        self,
+        store: Store,
+        folder: CacheFolder | None,
+        options: ReadOptions,
+        stamps: Mapping[str, str],
+        stored: Mapping[str, Callable[[], Content]],
+        known: KnownExtents,
     ) -> None:
-        self._options = options
         self._store = store
         self._folder = folder
-        self._deadline = deadline
-        self._failures: dict[str, str] = {}
+        self._options = options
+        self._stamps = stamps
+        self._stored = stored
+        self._known = known
+        self._is_stopped = False
+        self._done = 0
+        self.segments: list[Segment] = []
+        self.failures: dict[str, str] = {}
+        self.has_lost_files = False  # others were in memory with a file that did not fit
 
-    def run(
-        self,
-        stamps: Mapping[str, str],
-        entries: Mapping[str, Entry],
-        known: Mapping[str, Callable[[], Content]],
-        progress: Callable[[int, int], None],
-    ) -> Iterator[Built]:
-        """`known` has the text of files that need no second extraction or download."""
-        total = sum(cost_of(entries[path]) for path in stamps)
-        done = 0
+    def run(self, entries: Mapping[str, Entry], deadline: Deadline, progress: Progress) -> None:
+        costs = {path: entries[path].size + _FILE_COST_BYTES for path in self._stamps}
+        total = sum(costs.values())
 
-        def jobs() -> Iterator[Job]:
-            nonlocal done
-            for path, content in self._contents(sorted(stamps), known):
-                cost = cost_of(entries[path])
+        def jobs() -> Iterator[_Job]:
+            for path, content in self._contents(deadline):
+                cost = costs[path]
                 if not isinstance(content, str):  # getting the text was the slow part
-                    done += cost
-                    progress(done, total)
-                    cost = len(content.text) * 2 if isinstance(content, Extracted) else cost
-                yield Job(path, stamps[path], content, cost, self._options.encoding_for(path))
+                    self._done += cost
+                    progress(self._done, total)
+                    cost = 2 * len(content.text) if isinstance(content, Extracted) else cost
+                yield _Job(path, content, max(cost, _FILE_COST_BYTES))
 
         progress(0, total)
-        for batch, built in self._build(jobs(), total):
-            done += sum(job.cost for job in batch if isinstance(job.content, str))
-            progress(done, total)
-            yield built
+        is_large = total >= max(_PARALLEL_FROM_BYTES, len(costs) * _PARALLEL_FROM_FILE_BYTES)
+        threads = min(usable_cores(), _MAX_THREADS, len(costs)) if is_large else 1
+        if threads == 1:
+            self._write(jobs(), deadline, lambda: progress(self._done, total))
+        else:
+            rounds = math.ceil(total / _BATCH_BYTES / threads)
+            batches = _batches(jobs(), total // (rounds * threads) + 1)
+            for _ in self._write_in_threads(batches, threads, deadline):
+                progress(min(self._done, total), total)
         progress(total, total)
-        yield Built([], self._failures)
 
-    def _contents(
-        self, paths: list[str], known: Mapping[str, Callable[[], Content]]
-    ) -> Iterator[tuple[str, Content]]:
-        fresh = [path for path in paths if path not in known]
-        yield from ((path, known[path]()) for path in paths if path in known)
-        yield from self._fetch(
-            [path for path in fresh if extractor_signature(path, self._options) is None]
-        )
-        if formatted := [
-            path for path in fresh if extractor_signature(path, self._options) is not None
-        ]:
-            for path, outcome in extract_all(self._fetch(formatted), self._options):
-                if isinstance(outcome, Unreadable) and outcome.transient:
-                    self._failures[path] = outcome.reason
-                else:
-                    yield path, outcome
-                if self._deadline.passed():
-                    return
+    def _contents(self, deadline: Deadline) -> Iterator[tuple[str, Content]]:
+        plain, formatted = [], []
+        for path in self._stamps:
+            if path in self._stored:
+                yield path, self._stored[path]()
+            elif extractor_signature(path, self._options) is None:
+                plain.append(path)
+            else:
+                formatted.append(path)
+        yield from self._fetch(plain, deadline)
+        fields = {}
 
-    def _fetch(self, paths: list[str]) -> Iterator[tuple[str, str | bytes]]:
-        places = {path: self._store.locate(path) for path in paths}
-        yield from ((path, place) for path, place in places.items() if place is not None)
-        remote = (path for path, place in places.items() if place is None)
-        while some := list(islice(remote, 4 * _FETCH_THREADS)):
-            from concurrent.futures import ThreadPoolExecutor
+        def files() -> Iterator[tuple[str, str | bytes]]:
+            for path, content in self._fetch(formatted, deadline):
+                if isinstance(content, FieldedText):
+                    fields[path] = content.fields
+                yield path, content if isinstance(content, str) else bytes_of(content)
 
-            with ThreadPoolExecutor(_FETCH_THREADS) as pool:
-                for path, data in zip(some, pool.map(self._download, some), strict=True):
-                    if data is not None:
-                        yield path, data
-            if self._deadline.passed():
+        for path, outcome in extract_all(files(), self._options) if formatted else ():
+            if isinstance(outcome, Unreadable) and outcome.transient:
+                self.failures[path] = outcome.reason
+            elif isinstance(outcome, Extracted) and path in fields:
+                yield path, replace(outcome, parts=[(0, fields[path])])
+            else:
+                yield path, outcome
+            if deadline.passed():
                 return
 
-    def _download(self, path: str) -> bytes | None:
+    def _fetch(
+        self, paths: list[str], deadline: Deadline
+    ) -> Iterator[tuple[str, str | bytes | FieldedText]]:
+        elsewhere = []
+        for path in paths:
+            if (place := self._store.locate(path)) is None:
+                elsewhere.append(path)
+            else:
+                yield path, place
+        threads = getattr(self._store, "parallel_reads", 1)
+        remaining = iter(elsewhere)
+        with ThreadPoolExecutor(threads) as pool:
+            while some := list(islice(remaining, 4 * threads)):
+                downloads = (map if threads == 1 else pool.map)(self._download, some)
+                for path, data in zip(some, downloads, strict=True):
+                    if data is not None:
+                        yield path, data
+                if deadline.passed():
+                    return
+
+    def _download(self, path: str) -> bytes | FieldedText | None:
         try:
             return self._store.read(path)
         except OSError as error:
-            self._failures[path] = cannot_read(error)
+            self.failures[path] = cannot_read(error)
             return None
 
-    def _build(self, jobs: Iterator[Job], total: int) -> Iterator[tuple[list[Job], Built]]:
-        # A worker cannot be stopped at a deadline without losing what it has read.
-        if total < _PARALLEL_FROM_BYTES or self._deadline.remaining < _WORKER_SECONDS:
-            yield from self._build_here(_batches(jobs, _BATCH_BYTES))
-            return
-        from greplore.formats.workers import MAX_WORKERS, WorkerFailure, run_isolated, usable_cores
-
-        workers = min(usable_cores(), MAX_WORKERS)
-        rounds = math.ceil(total / _BATCH_BYTES / workers)
-        batches = _batches(jobs, total // (rounds * workers) + 1)
-        handed_out: dict[str, list[Job]] = {}
-
-        def orders() -> Iterator[tuple[list[Job], CacheFolder | None]]:
-            for batch in batches:
-                handed_out[batch[0].path] = batch
-                yield batch, self._folder
-
-        try:
-            for (batch, _), built in run_isolated(build_batch, orders()):
-                if not isinstance(built, WorkerFailure):
-                    yield handed_out.pop(batch[0].path), built
-                if self._deadline.remaining < _WORKER_SECONDS / 2:
-                    break
-        except GreploreError:
-            if not handed_out:
+    def _write_in_threads(
+        self, batches: Iterable[Sequence[_Job]], threads: int, deadline: Deadline
+    ) -> Iterator[None]:
+        """Yields whenever a batch is done."""
+        running: deque[Future[None]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                for batch in batches:
+                    try:
+                        running.append(pool.submit(self._write, batch, deadline))
+                    except RuntimeError:  # the system has no room for another thread
+                        self._write(batch, deadline)
+                    if len(running) > 2 * threads:
+                        yield running.popleft().result()
+                    if deadline.passed():
+                        break
+                while running:
+                    yield running.popleft().result()
+            except BaseException:
+                self._is_stopped = True
                 raise
-        # Where workers die, cannot start or have too little time left, this process goes on.
-        yield from self._build_here(chain(handed_out.values(), batches))
 
-    def _build_here(self, batches: Iterable[list[Job]]) -> Iterator[tuple[list[Job], Built]]:
-        for batch in batches:
-            yield batch, build_batch((batch, self._folder), self._deadline)
-            if self._deadline.passed():
-                return
+    def _write(
+        self, jobs: Iterable[_Job], deadline: Deadline, report: Callable[[], None] | None = None
+    ) -> None:
+        writer = SegmentWriter()
+        written: Counter[str] = Counter()
+        is_first = not self.segments
+        for job in jobs:
+            try:
+                for extent in self._extents(job):
+                    # Even the shortest time-out reads something, so that trying again gets further.
+                    if self._is_stopped or (not is_first and deadline.passed()):
+                        return self._save(writer, written)
+                    is_first = False
+                    if not self._add(writer, job, extent):
+                        self._save(writer, written)
+                        writer, written = SegmentWriter(), Counter()
+                        self._add(writer, job, extent)
+                    written[job.path] = job.cost
+            except OSError as error:
+                self.failures[job.path] = cannot_read(error)
+            except MemoryError:
+                # The writer may hold half of an extent. Its other files are read again later.
+                self.failures[job.path], self.has_lost_files = _OUT_OF_MEMORY, True
+                writer, written = SegmentWriter(), Counter()
+            if isinstance(job.content, str):
+                self._done += job.cost
+                if report:
+                    report()
+        return self._save(writer, written)
+
+    def _extents(self, job: _Job) -> Iterable[Extent | Unreadable]:
+        path, content, _ = job
+        stamp, declared = self._stamps[path], self._options.encoding_for(path)
+        if isinstance(content, str):
+            return read_file(path, stamp, content, declared, self._known)
+        if isinstance(content, bytes):
+            content = FieldedText(content, {})
+        if isinstance(content, FieldedText):
+            content = _decoded(path, content, declared)
+        if isinstance(content, Unreadable):
+            return [content]
+        return read_extracted(path, stamp, content, self._known)
+
+    def _add(self, writer: SegmentWriter, job: _Job, extent: Extent | Unreadable) -> bool:
+        if isinstance(extent, Unreadable):
+            return writer.add_refusal(job.path, self._stamps[job.path], extent.reason)
+        return writer.add(extent)
+
+    def _save(self, writer: SegmentWriter, sizes: Counter[str]) -> None:
+        if not len(writer):
+            return
+        try:
+            packed = writer.finish()
+        except MemoryError:
+            [(largest, _)] = sizes.most_common(1)
+            self.failures[largest], self.has_lost_files = _OUT_OF_MEMORY, True
+            return
+        saved = self._folder.save(packed) if self._folder else None
+        self.segments.append(saved or Segment(memoryview(packed)))
 
 
-def _batches(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
-    batch: list[Job] = []
+def _decoded(path: str, content: FieldedText, declared: str | None) -> Extracted | Unreadable:
+    if is_binary(content.data, declared):
+        return Unreadable(why_binary(path, content.data))
+    encoding = detect_encoding(content.data, declared)
+    return Extracted(
+        encoding.decode(content.data),
+        parts=[(0, content.fields)] if content.fields else (),
+        guessed_encoding=encoding.codec if encoding.unsure else None,
+    )
+
+
+def _batches(jobs: Iterable[_Job], size: int) -> Iterator[list[_Job]]:
+    batch: list[_Job] = []
     cost = 0
     for job in jobs:
         batch.append(job)
@@ -181,48 +259,3 @@ def _batches(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
             batch, cost = [], 0
     if batch:
         yield batch
-
-
-def build_batch(
-    order: tuple[list[Job], CacheFolder | None], deadline: Deadline | None = None
-) -> Built:
-    jobs, folder = order
-    built = Built([], {})
-    writer = SegmentWriter()
-
-    def flush() -> None:
-        nonlocal writer
-        if len(writer):
-            packed, writer = writer.finish(), SegmentWriter()
-            built.segments.append((folder and folder.save(packed)) or bytes(packed))
-
-    for job in jobs:
-        # Chinese grows by half from its legacy encodings.
-        if writer.block_count + 1.5 * job.cost / BLOCK_BYTES > _SEGMENT_BLOCKS:
-            flush()
-        try:
-            _add(writer, job)
-        except OSError as error:
-            built.failures[job.path] = cannot_read(error)
-        # Checked after a file, so that even the shortest time-out makes progress.
-        if deadline and job is not jobs[-1] and deadline.passed():
-            break
-    flush()
-    return built
-
-
-def _add(writer: SegmentWriter, job: Job) -> None:
-    path, stamp, content, cost, encoding = job
-    if isinstance(content, Unreadable):
-        return writer.add_refusal(path, stamp, content.reason)
-    if isinstance(content, Extracted):
-        return writer.add_extracted(path, stamp, content)
-    if isinstance(content, bytes):
-        data = content
-    elif cost < 16 * HEAD_BYTES or not is_binary(
-        data := read_regular(content, HEAD_BYTES), encoding
-    ):
-        data = read_regular(content)
-    if is_binary(data, encoding):
-        return writer.add_refusal(path, stamp, why_binary(path, data))
-    return writer.add_bytes(path, stamp, data, encoding, store=isinstance(content, bytes))

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import unicodedata
+import weakref
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
@@ -13,42 +14,34 @@ from typing import NamedTuple
 
 import stringzilla
 
-from greplore.disk import TEMPORARY_SUFFIX, cache_root, write_atomically
-from greplore.errors import InputError
-from greplore.index.pack import DamagedError, Pack, checksum, encode
-from greplore.index.segment import Segment
+from greplore.disk import TEMPORARY_SUFFIX, cache_limit, cache_root, remove_folder, write_atomically
+from greplore.index.checksums import DamagedError
+from greplore.index.segment import Segment, encode
 
 # Raise this whenever decoding, folding, headings or a segment's layout changes.
-_FORMAT = 9
-DEFAULT_LIMIT_MB = 20_000
+_FORMAT = 19
 _PREFIX = "corpus-"
 _SUFFIX = ".segment"
 _ORIGIN = "origin"
-_DAY_NS = 86_400 * 10**9
 _UNUSED_DAYS = 60
-# Up to this size a checksum costs under a millisecond.
-_ALWAYS_VERIFY_BYTES = 4 << 20
-_SEAL_SLACK_NS = 20_000_000
+# Up to this size, checking a whole segment takes no time to speak of.
+_CHECK_AT_ONCE_BYTES = 1 << 20
 
 
 class CachedCorpus(NamedTuple):
+    """One corpus's folder in the cache. `origin` is the path or address that it was read from."""
+
     folder: Path
     origin: str
     size: int
     last_used: float
 
 
-def cache_limit() -> int:
-    value = os.environ.get("GREPLORE_CACHE_LIMIT_MB") or str(DEFAULT_LIMIT_MB)
-    if not value.isdecimal():
-        raise InputError(f'GREPLORE_CACHE_LIMIT_MB is "{value}". Set it to a whole number.')
-    return int(value) * 1_000_000
-
-
 @cache
 def _versions() -> str:
     """Everything that a segment's content depends on, found without importing it."""
     versions = [str(_FORMAT), unicodedata.unidata_version, stringzilla.__version__, sys.byteorder]
+    versions += [*time.tzname, str(time.timezone)]  # a date with no zone is local
     spec = PathFinder.find_spec("opencc")
     with suppress(OSError):
         installed = os.listdir(Path(spec.origin).parent.parent) if spec and spec.origin else []
@@ -63,7 +56,7 @@ class CacheFolder:
 
     def __init__(self, key: str) -> None:
         self._key = key
-        self.path = cache_root() / f"{_PREFIX}{checksum(encode(_versions() + key)):016x}"
+        self.path = cache_root() / f"{_PREFIX}{stringzilla.hash(encode(_versions() + key)):016x}"
 
     def create(self) -> bool:
         """Whether segments can be kept here."""
@@ -93,18 +86,17 @@ class CacheFolder:
                         found[child.name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         return found if found and self._is_ours() else {}
 
-    def save(self, packed: bytearray) -> str | None:
+    def save(self, packed: bytearray) -> Segment | None:
+        """Gives the segment as mapped from its new file."""
         # Names sort by age, so that all processes prefer the same copy of a file.
         name = f"{time.time_ns():016x}-{os.urandom(4).hex()}{_SUFFIX}"
-        is_large = len(packed) > _ALWAYS_VERIFY_BYTES
         try:
             if _folder_size(self.path) + len(packed) > cache_limit():
                 return None
-            write_atomically(self.path / name, packed, mode=0o600, durable=is_large)
-            _seal(self.path / name)
+            write_atomically(self.path / name, packed, mode=0o600, durable=False)
         except OSError:
             return None
-        return name
+        return self.open(name)
 
     def open(self, name: str) -> Segment | None:
         try:
@@ -138,23 +130,32 @@ class CacheFolder:
             return False
 
 
-def _seal(path: Path) -> None:
-    """Set the modification time a day before the change time, where no write would leave it.
-
-    A large segment that is still sealed has not been touched, and needs no checksum.
-    """
-    # Setting it moves the change time to now, except on Windows, where that is the creation time.
-    sealed = (path.stat().st_ctime_ns if sys.platform == "win32" else time.time_ns()) - _DAY_NS
-    os.utime(path, ns=(sealed, sealed))
-
-
 def _open_segment(path: Path) -> Segment:
+    segment = Segment(_map(path), path.name)
+    if segment.size <= _CHECK_AT_ONCE_BYTES:
+        segment.buffer.check_all()
+    return segment
+
+
+def _map(path: Path) -> memoryview:
+    """A process may have only 256 files open, so a map must not hold its file's descriptor."""
     with path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        buffer = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    is_sealed = abs(status.st_ctime_ns - status.st_mtime_ns - _DAY_NS) < _SEAL_SLACK_NS
-    is_small = status.st_size <= _ALWAYS_VERIFY_BYTES
-    return Segment(Pack(buffer, verify=is_small or not is_sealed), path.name)
+        size = os.fstat(file.fileno()).st_size
+        if sys.platform == "win32" or not size:  # Windows has handles, and no such limit
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        if sys.version_info >= (3, 13):
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, trackfd=False))
+        import ctypes
+
+        libc, address, length = ctypes.CDLL(None, use_errno=True), ctypes.c_void_p, ctypes.c_size_t
+        libc.mmap.restype = ctypes.c_ssize_t
+        modes = mmap.PROT_READ, mmap.MAP_SHARED, file.fileno()
+        start = libc.mmap(address(), length(size), *modes, ctypes.c_int64(0))
+    if start == -1:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    mapped = (ctypes.c_ubyte * size).from_address(start)
+    weakref.finalize(mapped, libc.munmap, address(start), length(size)).atexit = False
+    return memoryview(mapped).cast("B").toreadonly()
 
 
 def _folder_size(folder: Path) -> int:
@@ -180,12 +181,6 @@ def cached_corpora() -> list[CachedCorpus]:
     return sorted(found, key=lambda corpus: -corpus.last_used)
 
 
-def remove_folder(folder: Path) -> None:
-    import shutil
-
-    shutil.rmtree(folder, ignore_errors=True)
-
-
 def _make_room(keep: Path) -> None:
     """Drop the caches of corpora that are gone, long unused, or over the limit."""
     total = _folder_size(keep)
@@ -198,6 +193,13 @@ def _make_room(keep: Path) -> None:
             remove_folder(corpus.folder)
         else:
             total += corpus.size
+
+
+def erase_corpora_in(folder: Path) -> None:
+    """Delete the cache of every corpus that lies in a folder."""
+    for corpus in cached_corpora():
+        if Path(corpus.origin).is_relative_to(folder):
+            remove_folder(corpus.folder)
 
 
 def erase_from_cache(place: str | os.PathLike[str]) -> None:

@@ -1,119 +1,129 @@
-"""Every file of a corpus at one moment, numbered, across all its roots and segments."""
+"""Every file of a corpus at one moment, numbered, across all its roots and segments.
 
+Files are numbered in the order of their paths, so that no tie depends on the cache's layout.
+Extents and blocks are numbered through the segments, one after another.
+"""
+
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
-from greplore.index.document import Document
+from greplore.arrays import zeros
+from greplore.index.document import FileLayout, IndexedDocument
+from greplore.index.indexer import StoreSnapshot
 from greplore.index.segment import Segment
-from greplore.index.shelf import Holdings
-from greplore.sources.store import Entry, Role, Skip
-from greplore.text.arrays import joined
-from greplore.text.chars import Array
+from greplore.sources.store import Entry, Skip
 
 
-class Placed(NamedTuple):
-    """A segment, with the corpus-wide numbers of its first file and its first block."""
+class PlacedSegment(NamedTuple):
+    """A segment, with the corpus-wide numbers of its first extent and its first block."""
 
     segment: Segment
-    first_file: int
+    first_extent: int
     first_block: int
-    holdings: Holdings
+    root: StoreSnapshot
 
 
 class Catalog:
-    """Outdated files that segments still hold have numbers too, and are not `current`."""
+    """The outdated extents that segments still hold have numbers too, and are not `live`."""
 
-    def __init__(self, roots: Mapping[str, Holdings]) -> None:
+    def __init__(self, roots: Mapping[str, StoreSnapshot]) -> None:
         """`roots` is keyed by each root's path prefix: empty, or a name and a slash."""
         self.roots = roots
-        self.placed: list[Placed] = []
-        self.paths: list[str] = []
+        self.placed: list[PlacedSegment] = []
         self.skipped: list[Skip] = []
         self.warnings: list[str] = []
-        numbers, blocks = [], 0
-        for prefix, holdings in roots.items():
-            self.skipped += [Skip(prefix + skip.path, skip.reason) for skip in holdings.skipped]
-            self.warnings += holdings.warnings
-            for segment, current in holdings.current.items():
-                self.placed.append(Placed(segment, len(self.paths), blocks, holdings))
-                numbers.append(np.array(current, np.int64) + len(self.paths))
-                self.paths += [prefix + p for p in segment.paths] if prefix else segment.paths
-                blocks += segment.block_count
+        self.same_files: list[list[str]] = []  # the names of each file that has several
+        self.block_count = 0
+        paths: list[str] = []
+        live = bytearray()
+        chains: dict[str, list[int]] = {}
+        for prefix, root in roots.items():
+            self.skipped += [Skip(prefix + skip.path, skip.reason) for skip in root.skipped]
+            self.warnings += root.listing.warnings
+            self.same_files += [[prefix + p for p in names] for names in root.listing.same_files]
+            firsts = {}
+            for segment, is_live in root.holdings.live.items():
+                firsts[segment] = len(paths)
+                self.placed.append(PlacedSegment(segment, len(paths), self.block_count, root))
+                paths += [prefix + path for path in segment.paths] if prefix else segment.paths
+                live += is_live
+                self.block_count += segment.block_count
+            for path, extents in root.holdings.chains.items():
+                chains[prefix + path] = [firsts[segment] + extent for segment, extent in extents]
         self.skipped.sort(key=lambda skip: skip.path)
-        self.block_count = blocks
-        self._first_files = [placed.first_file for placed in self.placed]
-        self._first_blocks = [placed.first_block for placed in self.placed]
-        self.by_path = np.array(sorted(joined(numbers).tolist(), key=self.paths.__getitem__), int)
-        self._sorted_paths = list(map(self.paths.__getitem__, self.by_path.tolist()))
-        self.current = self.mask(self.by_path)
-        # Ties break by this, so that no order depends on the cache's layout.
-        self.path_ranks = np.zeros(len(self.paths), np.int64)
-        self.path_ranks[self.by_path] = np.arange(len(self.by_path))
+        self.live = bytes(live)
+        self._first_extents = [placed.first_extent for placed in self.placed]
 
-    def mask(self, numbers: Array | list[int]) -> Array:
-        mask = np.zeros(len(self.paths), bool)
-        mask[numbers] = True
-        return mask
+        for extents_of_file in chains.values():
+            for extent in extents_of_file[1:]:
+                live[extent] = False
+        self._openings = sorted(compress(range(len(paths)), live), key=paths.__getitem__)
+        self.paths = list(map(paths.__getitem__, self._openings))
+        self._chains = {bisect_left(self.paths, path): each for path, each in chains.items()}
+        self._layouts: dict[int, FileLayout] = {}
+        self.files = zeros(len(paths))  # for each extent
+        for file, extent in enumerate(self._openings):
+            self.files[extent] = file
+        for file, extents_of_file in self._chains.items():
+            for extent in extents_of_file:
+                self.files[extent] = file
 
     def number_of(self, path: str) -> int | None:
-        at = bisect_left(self._sorted_paths, path)
-        return int(self.by_path[at]) if self._sorted_paths[at : at + 1] == [path] else None
+        at = bisect_left(self.paths, path)
+        return at if at < len(self.paths) and self.paths[at] == path else None
 
-    def under(self, path: str) -> Array:
+    def under(self, place: str) -> range:
         """The numbers of a file, or of a folder's files."""
-        if not path:
-            return self.by_path
-        if (number := self.number_of(path)) is not None:
-            return np.array([number])
-        first = bisect_left(self._sorted_paths, path + "/")
-        return self.by_path[first : bisect_left(self._sorted_paths, path + "0", first)]
+        if not place:
+            return range(len(self.paths))
+        if (number := self.number_of(place)) is not None:
+            return range(number, number + 1)
+        first = bisect_left(self.paths, place + "/")
+        return range(first, bisect_left(self.paths, place + "0", first))
 
-    def place_of(self, number: int) -> Placed:
-        return self.placed[bisect_right(self._first_files, number) - 1]
+    def extents_of(self, file: int) -> list[int]:
+        return self._chains.get(file) or [self._openings[file]]
 
-    def place_of_block(self, block: int) -> Placed:
-        return self.placed[bisect_right(self._first_blocks, block) - 1]
+    def mask(self, files: Iterable[int]) -> bytearray:
+        """For each extent, whether it is part of one of these files."""
+        mask = bytearray(len(self.live))
+        for file in files:
+            for extent in self.extents_of(file):
+                mask[extent] = True
+        return mask
 
-    def entry(self, number: int) -> Entry:
-        segment, first_file, _, holdings = self.place_of(number)
-        return holdings.entries[segment.paths[number - first_file]]
+    def place_of(self, extent: int) -> int:
+        """The place in `placed` of an extent's segment."""
+        return bisect_right(self._first_extents, extent) - 1
 
-    def document(self, number: int) -> Document:
-        segment, first_file, _, holdings = self.place_of(number)
-        inner = segment.paths[number - first_file]
-        entry, location = holdings.entries[inner], holdings.store.locate(inner)
-        return Document(
-            self.paths[number], entry, location, segment, number - first_file, holdings.store
-        )
+    def entry(self, extent: int) -> Entry:
+        segment, first, _, root = self.placed[self.place_of(extent)]
+        return root.listing.entries[segment.paths[extent - first]]
 
-    @cached_property
-    def roles(self) -> dict[Role, Array]:
-        special: dict[Role, list[int]] = {"companion": [], "persona": [], "glossary": []}
-        for segment, first_file, _, _ in self.placed:
-            for number, role in segment.roles.items():
-                special[role].append(first_file + number)
-        roles = {role: self.mask(numbers) for role, numbers in special.items()}
-        return {**roles, "source": ~np.logical_or.reduce(list(roles.values()))}
-
-    @cached_property
-    def first_blocks(self) -> Array:
-        """For each file, and one more for the end."""
-        firsts = [p.segment.first_blocks[:-1].astype(np.int64) + p.first_block for p in self.placed]
-        return np.append(joined(firsts), self.block_count)
+    def document(self, file: int) -> IndexedDocument:
+        segment, first, _, root = self.placed[self.place_of(self._openings[file])]
+        extent = self._openings[file] - first
+        path = segment.paths[extent]
+        layout = self._layout(file) if file in self._chains else FileLayout([(segment, extent)])
+        return IndexedDocument(self.paths[file], root.listing.entries[path], root.store, layout)
 
     @cached_property
-    def block_files(self) -> Array:
-        return np.arange(len(self.paths), dtype=np.int32).repeat(np.diff(self.first_blocks))
-
-    @cached_property
-    def sizes(self) -> Array:
+    def sizes(self) -> "array[int]":
         """Each file's folded size, about its bytes as UTF-8."""
-        return joined([placed.segment.sizes for placed in self.placed])
+        sizes = zeros(len(self.paths))
+        for segment, first, _, _ in self.placed:
+            for extent, size in enumerate(segment.sizes, first):
+                if self.live[extent]:
+                    sizes[self.files[extent]] += size
+        return sizes
 
-    @cached_property
-    def languages(self) -> Array:
-        return joined([placed.segment.array("languages") for placed in self.placed])
+    def _layout(self, file: int) -> FileLayout:
+        if file not in self._layouts:
+            places = [(self.placed[self.place_of(each)], each) for each in self._chains[file]]
+            extents = [(placed.segment, each - placed.first_extent) for placed, each in places]
+            self._layouts[file] = FileLayout(extents)
+        return self._layouts[file]

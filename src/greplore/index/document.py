@@ -1,81 +1,212 @@
-"""One file of the corpus, as it was read."""
+"""A file of the embedded index. What is shown of a local file is read from the file itself."""
 
-from bisect import bisect_right
-from dataclasses import dataclass
-from functools import cached_property
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from greplore.backend.document import Document as Base
-from greplore.index.paged import PagedText
-from greplore.index.segment import Segment
-from greplore.sources.store import Entry, Store
+from stringzilla import hash as fast_hash
+
+from greplore.backend import Document, Excerpt, FileChangedError, PagedText
+from greplore.disk import open_regular
+from greplore.index.segment import IS_WIDE, Segment
+from greplore.sources.store import Entry, Store, bytes_of
 from greplore.structure.headings import Heading
 
+# The cache keeps no copy of a local file. For each page of it, the cache keeps a row of these
+# numbers. An extent's last row is for its end, and has its last line in place of a checksum.
+PAGE_COLUMNS = 4
+_BYTE, _CHAR, _LINE, _CHECKSUM = range(PAGE_COLUMNS)
 
-@dataclass(frozen=True)
-class Document(Base):
-    """Cheap to make. Give each thread its own."""
 
-    path: str
-    entry: Entry
-    location: str | None  # its place on this machine, if it has one
-    segment: Segment
-    number: int
-    store: Store
+def page_checksum(data: bytes | memoryview) -> int:
+    return int(fast_hash(data)) & 0x7FFFFFFF
 
-    @cached_property
+
+class FileLayout:
+    """A file's extents in order, each as a segment and its number there."""
+
+    def __init__(self, extents: Sequence[tuple[Segment, int]]) -> None:
+        self.extents = extents
+        self.starts = [segment.ranges[2 * extent] for segment, extent in extents]
+        self.with_headings = [
+            at
+            for at, (segment, extent) in enumerate(extents)
+            if segment.first_headings[extent] < segment.first_headings[extent + 1]
+        ]
+
+    def heading_numbers(self, at: int) -> tuple[Segment, int, int]:
+        segment, extent = self.extents[at]
+        return segment, segment.first_headings[extent], segment.first_headings[extent + 1]
+
+
+class _Pages:
+    """The pages of one extent."""
+
+    def __init__(self, segment: Segment, where: list[Any]) -> None:
+        self.segment = segment
+        self.codec, first, end, *self.stored_at = where
+        rows = segment.numbers("pages", PAGE_COLUMNS * first, PAGE_COLUMNS * end)
+        self.bytes, self.chars = rows[_BYTE::PAGE_COLUMNS], rows[_CHAR::PAGE_COLUMNS]
+        self.lines, self.checksums = rows[_LINE::PAGE_COLUMNS], rows[_CHECKSUM::PAGE_COLUMNS]
+
+
+class IndexedText(PagedText):
+    """Every page that is read from a file is checked against what was indexed."""
+
+    def __init__(self, path: str, location: str | None, layout: FileLayout, first: _Pages) -> None:
+        self._path = path
+        self._location = location
+        self._layout = layout
+        self._pages = {0: first}
+        self._descriptor: int | None = None
+        self._last_read: Excerpt | None = None
+        last = self._pages_of(len(layout.extents) - 1)
+        self.length = last.chars[-1]
+        self.line_count = last.checksums[-1]
+
+    def pages_over(self, start: int, end: int) -> Excerpt:
+        last_read = self._last_read
+        if last_read and last_read.offset <= max(start, 0) < min(end, self.length) <= last_read.end:
+            return last_read
+        starts = self._layout.starts
+        first = max(bisect_right(starts, start) - 1, 0)
+        excerpt = self._read(self._pages_of(first), start, end)
+        if later := range(first + 1, bisect_left(starts, end)):
+            texts = [self._read(self._pages_of(at), start, end).text for at in later]
+            excerpt = excerpt._replace(text="".join([excerpt.text, *texts]))
+        # A passage is read twice: to find the match in it, and to cut it.
+        self._last_read = excerpt if len(excerpt.text) <= 1 << 14 else None
+        return excerpt
+
+    def page_before_line(self, line: int) -> tuple[int, int]:
+        numbers = range(len(self._layout.extents))
+        at = bisect_left(numbers, line, key=lambda at: self._pages_of(at).lines[0]) - 1
+        pages = self._pages_of(at)
+        page = bisect_left(pages.lines, line, 0, len(pages.lines) - 1) - 1
+        return pages.chars[page], pages.chars[page + 1]
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        if self._descriptor is not None or self._pages[0].stored_at:
+            yield
+            return
+        self._descriptor = self._open()
+        try:
+            yield
+        finally:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def _pages_of(self, at: int) -> _Pages:
+        if at not in self._pages:
+            segment, extent = self._layout.extents[at]
+            self._pages[at] = _Pages(segment, segment.details(extent)["text"])
+        return self._pages[at]
+
+    def _read(self, pages: _Pages, start: int, end: int) -> Excerpt:
+        edges = pages.bytes
+        first = max(bisect_right(pages.chars, start) - 1, 0)
+        last = min(max(bisect_left(pages.chars, end), first + 1), len(edges) - 1)
+        base = edges[first]
+        if pages.stored_at:
+            [shift] = pages.stored_at
+            text = str(pages.segment.read("stored", shift + base, shift + edges[last]), "utf-8")
+            return Excerpt(text, pages.chars[first], pages.lines[first])
+        data = memoryview(self._read_bytes(base, edges[last]))
+        pieces = []
+        for page in range(first, last):
+            piece = data[edges[page] - base : edges[page + 1] - base]
+            if page_checksum(piece) != pages.checksums[page]:
+                raise FileChangedError(self._path)
+            pieces.append(str(piece, pages.codec, "replace"))
+        return Excerpt("".join(pieces), pages.chars[first], pages.lines[first])
+
+    def _open(self) -> int:
+        try:
+            return open_regular(self._location or "")
+        except OSError:
+            raise FileChangedError(self._path) from None
+
+    def _read_bytes(self, start: int, end: int) -> bytes:
+        descriptor = self._open() if self._descriptor is None else self._descriptor
+        try:
+            os.lseek(descriptor, start, os.SEEK_SET)
+            return os.read(descriptor, end - start)
+        except OSError:
+            raise FileChangedError(self._path) from None
+        finally:
+            if self._descriptor is None:
+                os.close(descriptor)
+
+
+class IndexedDocument(Document):
+    """A file as its segments describe it."""
+
+    def __init__(self, path: str, entry: Entry, store: Store, layout: FileLayout) -> None:
+        segment, extent = layout.extents[0]
+        self._store, self._path_in_store = store, segment.paths[extent]
+        self.path, self.entry, self.location = path, entry, store.locate(self._path_in_store)
+        self._layout = layout
+        self._details: dict[str, Any] | None = None
+        self._body: PagedText | None = None
+        self._markup: PagedText | None = None
+
+    @property
+    def details(self) -> dict[str, Any]:
+        if self._details is None:
+            segment, extent = self._layout.extents[0]
+            self._details = segment.details(extent)
+        return self._details
+
+    @property
     def body(self) -> PagedText:
-        """The text that is searched, cited and verified."""
-        return self._paged(self.details["text"])
+        if self._body is None:
+            self._body = self._paged(self._layout, "text")
+        return self._body
 
-    @cached_property
+    @property
     def markup(self) -> PagedText | None:
-        """For HTML, the file as written. It has the same lines as `body`."""
-        return self._paged(self.details["markup"]) if "markup" in self.details else None
+        if self._markup is None and "markup" in self.details:
+            self._markup = self._paged(FileLayout(self._layout.extents[:1]), "markup")
+        return self._markup
 
     @property
     def is_mostly_cjk(self) -> bool:
-        return int(self.segment.sizes[self.number]) > 2 * self.body.length
-
-    @property
-    def is_stored(self) -> bool:
-        """Whether the cache holds the text itself, as it does for extracted and remote files."""
-        return len(self.details["text"]) > 3
+        segment, extent = self._layout.extents[0]
+        return bool(segment.flags[extent] & IS_WIDE)
 
     def read_bytes(self) -> bytes:
-        return self.store.read(self.segment.paths[self.number])
+        return bytes_of(self._store.read(self._path_in_store))
 
     def indexed_headings(self) -> list[Heading]:
-        first, end = self.details["headings"]
-        segment = self.segment
-        offsets, levels = segment.heading_offsets, segment.array("heading_levels")
-        titles = segment.heading_titles.between(first, end)
-        return list(map(Heading, offsets[first:end], levels[first:end].tolist(), titles))
+        headings = []
+        for segment, first, end in map(self._layout.heading_numbers, self._layout.with_headings):
+            levels = segment.read("heading_levels", first, end)
+            for number, level in enumerate(levels, first):
+                title = segment.string("heading_titles", number)
+                headings.append(Heading(segment.heading_offsets[number], level, title))
+        return headings
 
     def indexed_section(self, offset: int) -> tuple[int, int, str | None]:
-        first, end = self.details["headings"]
-        offsets = self.segment.heading_offsets
+        layout = self._layout
+
+        def first_heading(at: int) -> int:
+            segment, first, _ = layout.heading_numbers(at)
+            return int(segment.heading_offsets[first])
+
+        after = bisect_right(layout.with_headings, offset, key=first_heading)
+        is_last = after == len(layout.with_headings)
+        stop = self.body.length if is_last else first_heading(layout.with_headings[after])
+        if not after:
+            return 0, stop, None
+        segment, first, end = layout.heading_numbers(layout.with_headings[after - 1])
+        offsets = segment.heading_offsets
         at = bisect_right(offsets, offset, first, end)
-        return (
-            offsets[at - 1] if at > first else 0,
-            offsets[at] if at < end else self.body.length,
-            self.segment.heading_titles[at - 1] if at > first else None,
-        )
+        title = segment.string("heading_titles", at - 1)
+        return offsets[at - 1], offsets[at] if at < end else stop, title
 
-    def block_range(self, first_block: int, end_block: int) -> tuple[int, int]:
-        """The range of the text that some of its segment's blocks were folded from."""
-        first, end = self.segment.first_blocks[self.number : self.number + 2].tolist()
-        origins = self.segment.block_origins
-        # The first block is the separator, and the second starts with the text.
-        start = int(origins[first_block]) if first_block > first + 1 else 0
-        return start, int(origins[end_block]) if end_block < end else self.body.length
-
-    @cached_property
-    def details(self) -> dict[str, Any]:
-        return self.segment.details(self.number)
-
-    def _paged(self, where: list[Any]) -> PagedText:
-        codec, first_page, end_page, *stored = where
-        source = self.segment.array("stored").data[slice(*stored)] if stored else self.location
-        assert source is not None
-        return PagedText(self.path, source, codec, self.segment.pages[first_page:end_page])
+    def _paged(self, layout: FileLayout, name: str) -> PagedText:
+        pages = _Pages(layout.extents[0][0], self.details[name])
+        return IndexedText(self.path, self.location, layout, pages)

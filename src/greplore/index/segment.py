@@ -1,138 +1,215 @@
-"""A segment: some files' folded text and its filter, in one buffer that never changes."""
+"""A segment: some files' folded text and postings lists, in one buffer that never changes.
+
+Its unit is the extent: a whole file or, of a large one, a part. An extent's text is cut into
+blocks, which are what postings lists name.
+"""
 
 import json
-from bisect import bisect_left
+import struct
+from array import array
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
-from stringzilla import Str
+from greplore.index.checksums import PAGE_SIZE, CheckedBuffer, DamagedError, page_checksums
+from greplore.index.dictionary import Dictionary
 
-from greplore.index.pack import Pack, Strings
-from greplore.index.paged import PAGE_COLUMNS
-from greplore.index.postings import Pairs, Words
-from greplore.sources.store import Role, role_of
-from greplore.text.chars import Array
+# Block numbers take 16 bits.
+MAX_BLOCKS = (1 << 16) - 1
 
-# About a short paragraph: the unit that the filter skips and the ranker counts in.
-BLOCK_BYTES = 600
-# Longer runs of letters are hashes or encoded data. Their blocks are "unlisted": always scanned.
-MAX_WORD_CHARS = 128
+# An extent's flags. Its text is in UTF-16, and not in UTF-8;
+IS_WIDE = 1
+# its file goes on in another extent;
+CONTINUES = 2
+# and does so in the middle of a line;
+ENDS_IN_LINE = 4
+# a reader may see its text otherwise than it is written.
+HAS_MARKUP = 8
+
+# Between a field's name and its value in the dictionary of fields.
+FIELD_SEPARATOR = "\x01"
+
+_HEADER = struct.Struct("<8sQQ")  # a mark, and the range of the list of sections
+_MARK = b"greplore"
+
+
+def pack(sections: Mapping[str, "bytes | array[int] | array[float] | list[bytes]"]) -> bytearray:
+    """Named sections as the buffer of a segment."""
+    pieces: list[Any] = [bytes(_HEADER.size)]
+    contents, size = {}, _HEADER.size
+    for name, section in sections.items():
+        parts = section if isinstance(section, list) else [section]
+        end = size + sum(memoryview(part).nbytes for part in parts)
+        contents[name] = size, end
+        pieces += [*parts, bytes(-end % 8)]
+        size = end + -end % 8
+    listed = json.dumps(contents).encode()
+    pieces[0] = _HEADER.pack(_MARK, size, size + len(listed))
+    pages = -(-(size + len(listed)) // PAGE_SIZE)
+    padding = bytes(pages * (PAGE_SIZE + 4) - size - len(listed))
+    packed = bytearray().join([*pieces, listed, padding])
+    seal(packed)
+    return packed
+
+
+def seal(packed: bytearray) -> None:
+    """Write the pages' checksums into the room at the end."""
+    size = len(packed) // (PAGE_SIZE + 4) * PAGE_SIZE
+    view = memoryview(packed)
+    view[size:] = page_checksums(view[:size].cast("i")).tobytes()
+
+
+def encode(text: str) -> bytes:
+    """UTF-8 that also carries the escapes of a file name that is not UTF-8."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def string_sections(name: str, strings: Sequence[str]) -> dict[str, "bytes | array[int]"]:
+    """Strings that `Segment.string` reads one at a time."""
+    encoded = list(map(encode, strings))
+    ends = array("i", [0])
+    for each in encoded:
+        ends.append(ends[-1] + len(each))
+    return {name: b"".join(encoded), f"{name}.ends": ends}
 
 
 class Segment:
-    """Arrays are taken from the buffer on first use, so that opening one costs little."""
+    """Sections are checked and taken from the buffer on first use, so opening costs little.
 
-    def __init__(self, source: Pack, name: str | None = None) -> None:
-        self._pack = source
-        self.name = name  # of its cache file, if it has one
-        self.size = len(source.buffer)
-        about = json.loads(bytes(source.view("about")))
-        self.codec: str = about["codec"]
-        self.refusals: dict[int, str] = {int(n): why for n, why in about["refusals"].items()}
-        self.omissions = {int(n): part for n, part in about.get("omissions", {}).items()}
-        self.paths = Strings(source, "paths").all()
-        self.first_blocks = source.array("first_blocks")
-        self.sizes = source.array("sizes")
-        self.block_count = int(self.first_blocks[-1])
+    Any use may raise DamagedError. `name` is that of its cache file, if it has one.
+    """
 
-    def array(self, name: str) -> Array:
-        return self._pack.array(name)
+    def __init__(self, data: memoryview, name: str | None = None) -> None:
+        self.buffer = CheckedBuffer(data)
+        self.name = name
+        self.size = len(data)
+        mark, start, end = _HEADER.unpack(self.buffer.read(0, _HEADER.size))
+        if mark != _MARK:
+            raise DamagedError
+        self._sections: dict[str, list[int]] = json.loads(bytes(self.buffer.read(start, end)))
+        self.text_start = self._sections["text"][0]
+        about = json.loads(bytes(self.read("about")))
+        # By extent: why a file has no text, and which part of one could not be read.
+        self.refusals: dict[int, str] = dict(about["refusals"])
+        self.omissions: dict[int, str] = dict(about["omissions"])
+        # A file of several extents: each but the last has a digest, and the last lists them all.
+        self.digests: dict[int, int] = dict(about["digests"])
+        self.chains: dict[int, list[int]] = dict(about["chains"])
+        # For each extent. Only a file's last extent has its stamp.
+        self.paths = self._lines("paths")
+        self.stamps = self._lines("stamps")
+        self.first_blocks = self.numbers("first_blocks")  # with one more for the end
+        self.sizes = self.numbers("sizes")  # of the folded text, about its bytes as UTF-8
+        self.flags = bytes(self.read("flags"))
+        self.roles = bytes(self.read("roles"))
+        self.kinds = bytes(self.read("kinds"))
+        self.languages = bytes(self.read("languages"))
+        self.block_count = self.first_blocks[-1]
 
-    def details(self, number: int) -> dict[str, Any]:
-        return dict(json.loads(self._details[number]))
+    def read(self, name: str, start: int = 0, end: int | None = None) -> memoryview:
+        """Some bytes of a section."""
+        first, last = self._sections[name]
+        return self.buffer.read(first + start, last if end is None else first + end)
 
-    def folded_between(self, first_block: int, end_block: int) -> str:
-        starts = self.block_starts
-        return str(
-            self.folded[starts[first_block] : starts[end_block]], self.codec, "surrogatepass"
+    def numbers(self, name: str, start: int = 0, end: int | None = None) -> memoryview:
+        """Some of a section's 32-bit numbers."""
+        return self.read(name, 4 * start, None if end is None else 4 * end).cast("i")
+
+    def string(self, name: str, number: int) -> str:
+        start, end = self.numbers(f"{name}.ends", number, number + 2)
+        return str(self.read(name, start, end), "utf-8", "surrogatepass")
+
+    def details(self, extent: int) -> dict[str, Any]:
+        details: dict[str, Any] = json.loads(self.string("details", extent))
+        return details
+
+    def postings(self, dictionary: Dictionary, first: int, end: int) -> memoryview:
+        """The lists of a range of terms, one after another."""
+        firsts = self.buffer.read(
+            4 * (dictionary.firsts + first), 4 * (dictionary.firsts + end + 1)
         )
+        start, stop = (2 * (dictionary.blocks + firsts.cast("i")[at]) for at in (0, -1))
+        return self.buffer.read(start, stop).cast("H")
 
-    def headings_between(self, first_block: int, end_block: int) -> list[tuple[int, int, str]]:
-        """The heading above these blocks and those in them: block, folded offset in it, title."""
-        places, titles = self._heading_places, self.heading_titles
-        first = bisect_left(places, first_block << 32)
-        file_start = int(self.first_blocks[self.block_files[first_block]])
-        first -= first > 0 and places[first - 1] >> 32 > file_start
-        numbers = range(first, bisect_left(places, end_block << 32, first))
-        return [(places[n] >> 32, places[n] & 0xFFFFFFFF, titles[n]) for n in numbers]
+    def codec(self, extent: int) -> Literal["utf-8", "utf-16-le"]:
+        return "utf-16-le" if self.flags[extent] & IS_WIDE else "utf-8"
 
     @cached_property
-    def _heading_places(self) -> memoryview:
-        return self._pack.view("heading_places")
+    def block_extents(self) -> memoryview:
+        return self.read("block_extents").cast("H")
 
     @cached_property
-    def stamps(self) -> list[str]:
-        return Strings(self._pack, "stamps").all()
+    def block_starts(self) -> memoryview:
+        """Byte offsets in the folded text, and its end."""
+        return self.numbers("block_starts")
 
     @cached_property
-    def roles(self) -> dict[int, Role]:
-        """By their numbers, the files that are not sources."""
-        suspects = (n for n, path in enumerate(self.paths) if "_" in path or ".soul" in path)
-        return {n: role for n in suspects if (role := role_of(self.paths[n])) != "source"}
-
-    @cached_property
-    def _details(self) -> Strings:
-        return Strings(self._pack, "details")
-
-    @cached_property
-    def folded(self) -> memoryview:
-        return self._pack.view("folded")
-
-    @cached_property
-    def scanner(self) -> Str:
-        return Str(self.folded)
-
-    @cached_property
-    def block_starts(self) -> Array:
-        """Byte offsets in `folded`, and its end."""
-        return self.array("block_starts").astype(np.int64)
-
-    @cached_property
-    def block_origins(self) -> Array:
+    def block_origins(self) -> memoryview:
         """The character offset in its file at which each block starts."""
-        return self.array("block_origins")
+        return self.numbers("block_origins")
 
     @cached_property
-    def block_files(self) -> Array:
-        """The number of each block's file."""
-        return np.arange(len(self.paths), dtype=np.int32).repeat(np.diff(self.first_blocks))
+    def ranges(self) -> memoryview:
+        """For each extent, its start and its end in its file's characters."""
+        return self.numbers("ranges")
 
     @cached_property
-    def unlisted(self) -> Array:
-        return self.array("unlisted")
-
-    @cached_property
-    def joined(self) -> Array:
-        """The blocks that hold a word joined over a line-end hyphen."""
-        return self.array("joined")
-
-    @cached_property
-    def pages(self) -> Array:
-        return np.reshape(self.array("pages"), (-1, PAGE_COLUMNS))
+    def first_headings(self) -> memoryview:
+        """For each extent, and one more for the end."""
+        return self.numbers("first_headings")
 
     @cached_property
     def heading_offsets(self) -> memoryview:
-        return self._pack.view("heading_offsets")
+        """In their files' characters."""
+        return self.numbers("heading_offsets")
 
     @cached_property
-    def heading_titles(self) -> Strings:
-        return Strings(self._pack, "heading_titles")
+    def heading_places(self) -> memoryview:
+        """Byte offsets in the folded text."""
+        return self.numbers("heading_places")
 
     @cached_property
-    def words(self) -> Words:
-        return Words(self._pack, "words")
+    def unlisted(self) -> memoryview:
+        """The blocks that hold a word too long to list."""
+        return self.numbers("unlisted")
 
     @cached_property
-    def parts(self) -> Words:
-        """The words inside camelCase identifiers, and the halves of hyphenated ones."""
-        return Words(self._pack, "parts")
+    def any_flags(self) -> int:
+        """The flags that any extent has."""
+        found = 0
+        for flags in set(self.flags):
+            found |= flags
+        return found
 
     @cached_property
-    def names(self) -> Words:
+    def words(self) -> Dictionary:
+        return Dictionary(self.buffer, self._sections, "words")
+
+    @cached_property
+    def parts(self) -> Dictionary:
+        """The words inside camelCase identifiers, and the halves of words joined over a line."""
+        return Dictionary(self.buffer, self._sections, "parts")
+
+    @cached_property
+    def pairs(self) -> Dictionary:
+        return Dictionary(self.buffer, self._sections, "pairs")
+
+    @cached_property
+    def names(self) -> Dictionary:
         """The terms of the files' names and titles, each listed under its file's first block."""
-        return Words(self._pack, "names")
+        return Dictionary(self.buffer, self._sections, "names")
 
     @cached_property
-    def pairs(self) -> Pairs:
-        return Pairs(self._pack, "pairs")
+    def fields(self) -> Dictionary:
+        """Each field's name and value as one term. Its list names extents, and not blocks."""
+        return Dictionary(self.buffer, self._sections, "fields")
+
+    def block_range(self, first: int, end: int) -> tuple[int, int]:
+        """The range of a file's characters that some blocks of one extent were folded from."""
+        extent = self.block_extents[first]
+        is_last = end >= self.first_blocks[extent + 1]
+        stop = self.ranges[2 * extent + 1] if is_last else self.block_origins[end]
+        return self.block_origins[first], stop
+
+    def _lines(self, name: str) -> list[str]:
+        return str(self.read(name), "utf-8", "surrogatepass").split("\0")

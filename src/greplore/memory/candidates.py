@@ -1,16 +1,16 @@
 """Pick the few files whose turns are worth scoring, from the cache alone."""
 
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import islice
-
-import numpy as np
+from functools import cache
+from itertools import accumulate, islice
 
 from greplore.backend import View
 from greplore.memory.kinds import Kind
 from greplore.memory.question import Question
 from greplore.memory.snapshot import Filters, Snapshot
 from greplore.search.rank import Ranker
-from greplore.text.chars import Array
 
 # What a memory of the days that a question names gains,
 IN_SPAN = 0.6
@@ -34,66 +34,68 @@ def candidates(
     *,
     depth: int,
     wanted: int,
-) -> list[int]:
-    catalog = view.catalog
-    scores = _timed(snapshot, view, question, ranker.file_scores.copy())
+) -> list[str]:
+    scores = _timed(snapshot, view, question, dict(ranker.file_scores))
     if ranker.query.required:
-        scores = (scores + 1e-6) * (ranker.file_counts() > 0)
-    numbers = scores.nonzero()[0]
-    ages = (question.now.toordinal() - snapshot.days[numbers]).astype(float)
-    members = [snapshot.of_kind(name)[numbers].nonzero()[0] for name in kinds]
-    for kind, some in zip(kinds.values(), members, strict=True):
-        scores[numbers[some]] *= kind.boost(ages[some])
+        scores = {path: scores.get(path, 0) + 1e-6 for path in ranker.file_counts()}
+    today, days, kind_of = question.now.toordinal(), snapshot.days, snapshot.kinds
 
-    def admitted(among: Array, by: Array) -> Iterator[int]:
-        for number in best_first(among, by, view):
-            turns = snapshot.record(number).turns if filters.has_dates else None
+    @cache
+    def boost(kind: str, day: int) -> float:
+        return kinds[kind].boost(today - day) if kind in kinds else 1.0
+
+    scores = {path: score * boost(kind_of[path], days[path]) for path, score in scores.items()}
+
+    def admitted(among: Mapping[str, float]) -> Iterator[str]:
+        for path in best_first(among):
+            turns = snapshot.record(path).turns if filters.has_dates else None
             if turns is None or any(filters.admits(turn.at) for turn in turns):
-                yield number
+                yield path
 
-    chosen: list[int] = []
+    chosen: list[str] = []
     if question.identifiers:
-        held = np.zeros(len(scores))
-        for text in question.identifiers:
-            if found := ranker.expansion.found.get(ranker.query.by_text[text]):
-                held += catalog.mask(catalog.block_files.take(found.blocks))
-        holders = admitted(held.nonzero()[0], scores + held * (scores.max(initial=0) + 1))
+        terms = (ranker.query.by_text[text] for text in question.identifiers)
+        forms = [ranker.expansion.forms[term] for term in terms if term in ranker.expansion.forms]
+        held = Counter(path for counts in ranker.searcher.file_counts(forms) for path in counts)
+        step = max(scores.values(), default=0) + 1
+        holders = admitted({path: scores.get(path, 0) + n * step for path, n in held.items()})
         exact = (
-            number
-            for number in islice(holders, _MAX_IDENTIFIER_CHECKS)
-            if any(question.identifiers_in(turn.text) for turn in snapshot.record(number).turns)
+            path
+            for path in islice(holders, _MAX_IDENTIFIER_CHECKS)
+            if any(question.identifiers_in(turn.text) for turn in snapshot.record(path).turns)
         )
         chosen += islice(exact, depth)
-    chosen += islice(admitted(numbers, scores), depth)
+    chosen += islice(admitted(scores), depth)
     chosen = list(dict.fromkeys(chosen))
-    affordable = int((catalog.sizes[chosen].cumsum() <= _AFFORDABLE_BYTES).sum())
-    chosen = chosen[: max(affordable, wanted)]
-    for some in members:
-        chosen += islice(admitted(numbers[some], scores), _PER_KIND)
+    sizes = accumulate(view.document(path).entry.size for path in chosen)
+    chosen = chosen[: max(sum(size <= _AFFORDABLE_BYTES for size in sizes), wanted)]
+    by_kind: dict[str, dict[str, float]] = defaultdict(dict)
+    for path, score in scores.items():
+        by_kind[kind_of[path]][path] = score
+    for name in kinds:
+        chosen += islice(admitted(by_kind[name]), _PER_KIND)
     return list(dict.fromkeys(chosen))
 
 
-def best_first(numbers: Array, scores: Array, view: View) -> Iterator[int]:
+def best_first(scores: Mapping[str, float]) -> Iterator[str]:
     """Sorts only as far as is taken. Of equals the later path comes first: ids sort by time."""
-    count = 64
-    while len(numbers):
-        values, count = scores[numbers].round(9), min(count, len(numbers))
-        is_best = values >= np.partition(values, -count)[-count]
-        best = numbers[is_best]
-        yield from best[np.lexsort((-view.catalog.path_ranks[best], -values[is_best]))].tolist()
-        numbers, count = numbers[~is_best], count * 4
+    given, count = 0, 64
+    while given < len(scores):
+        best = heapq.nlargest(count, zip(scores.values(), scores, strict=True))
+        yield from (path for _, path in best[given:])
+        given, count = count, count * 8
 
 
-def _timed(snapshot: Snapshot, view: View, question: Question, scores: Array) -> Array:
-    if not question.spans:
-        return scores
-    fit = np.zeros(len(scores))
+def _timed(
+    snapshot: Snapshot, view: View, question: Question, scores: dict[str, float]
+) -> dict[str, float]:
+    fits: dict[str, float] = {}
     for span in question.spans:
         # A day beside the span may be in it, in the asker's zone.
-        fit = np.maximum(fit, 0.5 * snapshot.said_in(*span))
-        fit[snapshot.said_in(*span, slack=0) | snapshot.with_events_in(*span)] = 1
-    fit *= view.mask
-    if question.is_about_time:
-        scores += IN_SPAN_ALONE * (scores.max(initial=0) or 1.0) * fit
-    timed: Array = scores * (1 + IN_SPAN * fit)
-    return timed
+        fits = dict.fromkeys(snapshot.said_in(*span), 0.5) | fits
+        fits |= dict.fromkeys(snapshot.said_in(*span, slack=0) | snapshot.with_events_in(*span), 1)
+    alone = IN_SPAN_ALONE * max(scores.values(), default=1.0) * question.is_about_time
+    for path, fit in fits.items():
+        if path in scores or (alone and path in view):
+            scores[path] = (scores.get(path, 0) + alone * fit) * (1 + IN_SPAN * fit)
+    return scores

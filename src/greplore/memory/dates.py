@@ -13,7 +13,7 @@ from typing import NamedTuple
 from dateutil.parser import parse
 from dateutil.relativedelta import MO, SA, relativedelta, weekday
 
-from greplore.search.pattern import Pattern
+from greplore.text.pattern import Pattern
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"

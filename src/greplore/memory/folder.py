@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from greplore.backend import Progress
-from greplore.corpus import Corpus
+from greplore.corpus import Corpus, erase_cached_file
 from greplore.disk import TEMPORARY_SUFFIX, write_atomically
 from greplore.errors import InputError, NotFoundError
-from greplore.index.cache import erase_from_cache
 from greplore.memory import mirror
 from greplore.memory.record import Record, encode, file_name, parse
 from greplore.memory.snapshot import Reader, Snapshot
@@ -39,7 +38,7 @@ class Folder:
     def get(self, memory_id: str) -> Record:
         if record := self.at_own_path(memory_id):
             return record
-        if moved := self._labelled(mirror.ID, memory_id):
+        if moved := self._having(mirror.ID, memory_id):
             return moved[0]
         raise NotFoundError(f'No memory "{memory_id}". List or recall memories to see their ids.')
 
@@ -86,12 +85,12 @@ class Folder:
             record = self.get(memory_id)
         except NotFoundError:
             if not own.is_file():
-                erase_from_cache(own)  # it may have been deleted by hand
+                erase_cached_file(own)  # it may have been deleted by hand
                 raise
             record = None
         if record and record.supersedes:
             # Or the oldest fact of a chain would come back beside the newest.
-            for later in self._labelled(mirror.SUPERSEDES, memory_id):
+            for later in self._having(mirror.SUPERSEDES, memory_id):
                 chain = dict.fromkeys([*later.supersedes, *record.supersedes])
                 self.write(replace(later, supersedes=tuple(chain)))
         place = self._path / record.path if record else own
@@ -102,7 +101,7 @@ class Folder:
                 if parse("", leftover.read_bytes(), 0).id == memory_id:
                     leftover.unlink()
         self._start_afresh()
-        erase_from_cache(place)
+        erase_cached_file(place)
         return record
 
     def _start_afresh(self) -> None:
@@ -110,9 +109,8 @@ class Folder:
         self._corpus = Corpus(store, cache=self._cache, progress=self._progress)
         self._reader = Reader(self._path)
 
-    def _labelled(self, prefix: str, value: str) -> list[Record]:
+    def _having(self, field: str, value: str) -> list[Record]:
         def find(snapshot: Snapshot) -> list[Record]:
-            numbers = snapshot.having([mirror.label(prefix, value)]).nonzero()[0].tolist()
-            return sorted(map(snapshot.record, numbers), key=lambda record: record.path)
+            return list(map(snapshot.record, snapshot.everything.with_field(field, [value]).paths))
 
         return self.with_snapshot(find)

@@ -6,10 +6,8 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from greplore.errors import InputError
-from greplore.text.chars import Array
 from greplore.text.decode import decode
 
 KINDS_FILE = "_kinds.toml"
@@ -18,8 +16,6 @@ KIND_NAME = re.compile(r"\w[\w .-]{0,63}")
 # No weight can boost by more, and the heaviest built-in kind gets half of it.
 _MAX_BOOST = 0.4
 _HALF_BOOST_WEIGHT = 1.5
-
-Number = TypeVar("Number", float, Array)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +32,13 @@ class Kind:
         if life is not None and not (isinstance(life, int | float) and life > 0):
             raise InputError(f"A kind's half-life is {life!r}. Use a number of days above 0.")
 
-    def decay(self, age_days: Number) -> Number:
+    def decay(self, age_days: float) -> float:
         """A date in the future counts as now."""
-        decay: Number = 0.5 ** (age_days * (age_days > 0) / (self.half_life_days or math.inf))
-        return decay
+        return math.pow(0.5, max(age_days, 0) / (self.half_life_days or math.inf))
 
-    def boost(self, age_days: Number) -> Number:
+    def boost(self, age_days: float) -> float:
         strength = (self.weight * self.decay(age_days)) ** 2
-        boost: Number = 1 + _MAX_BOOST * strength / (strength + _HALF_BOOST_WEIGHT**2)
-        return boost
+        return 1 + _MAX_BOOST * strength / (strength + _HALF_BOOST_WEIGHT**2)
 
 
 BUILT_IN = {

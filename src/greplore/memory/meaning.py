@@ -9,7 +9,7 @@ from greplore.memory.kinds import CONVERSATION
 from greplore.memory.record import Record, Turn
 from greplore.memory.scoring import Hit, Scoring
 from greplore.models.chat import ModelError
-from greplore.models.embeddings import Vectors
+from greplore.models.embeddings import Array, Vectors
 from greplore.models.rerank import Reranker
 from greplore.semantic import (
     CachedEmbedder,
@@ -20,7 +20,6 @@ from greplore.semantic import (
     stayed_lexical,
 )
 from greplore.semantic.vectors import cosines
-from greplore.text.chars import Array
 
 # A turn is embedded by its opening. Replies are most of a chat, and open with their subject.
 _TURN_CHARS = 1000
@@ -41,12 +40,12 @@ _RERANKED_CHARS = 2000
 class _Table(NamedTuple):
     """A row for each embedded piece of text."""
 
-    files: Array
+    files: Array  # of paths
     turns: Array
     is_reply: Array
     vectors: Vectors
 
-    def keys(self, rows: Array) -> list[tuple[int, int]]:
+    def keys(self, rows: Array) -> list[tuple[str, int]]:
         return list(zip(self.files[rows].tolist(), self.turns[rows].tolist(), strict=True))
 
 
@@ -89,22 +88,22 @@ class Opinion:
         table = scoring.view.remembered(
             (embedder, len(vector)), lambda: _table(embedder, scoring, len(vector))
         )
-        by_words = {(hit.number, hit.index): hit for hit in lexical if self.retrieval == "fused"}
+        by_words = {(hit.path, hit.index): hit for hit in lexical if self.retrieval == "fused"}
         plain = cosines(table.vectors, vector)
         similarity = cosines(table.vectors, _with_feedback(vector, table, plain, by_words, scoring))
         best_rows = np.argsort(-similarity, kind="stable")
         nearest = list(dict.fromkeys(table.files[best_rows].tolist()))[: scoring.depth]
-        numbers = list(dict.fromkeys([*(number for number, _ in by_words), *nearest]))
-        rows = best_rows[np.isin(table.files[best_rows], numbers)][::-1]  # the best comes last
+        paths = list(dict.fromkeys([*(path for path, _ in by_words), *nearest]))
+        rows = best_rows[np.isin(table.files[best_rows], paths)][::-1]  # the best comes last
         row_of = dict(zip(table.keys(rows), rows.tolist(), strict=True))
 
-        hits = scoring.hits_in(numbers)
-        places = [row_of.get((hit.number, hit.index)) for hit in hits]
+        hits = scoring.hits_in(paths)
+        places = [row_of.get((hit.path, hit.index)) for hit in hits]
         scoring.add_context(
             hits, [0.0 if at is None else max(float(similarity[at]), 0) for at in places]
         )
         own = [0.0 if at is None else float(plain[at]) for at in places]
-        found = [by_words.get((hit.number, hit.index)) for hit in hits]
+        found = [by_words.get((hit.path, hit.index)) for hit in hits]
         scores = fuse(
             np.array([each.relevance if each else 0.0 for each in found]),
             np.array([hit.relevance for hit in hits]),
@@ -129,20 +128,22 @@ def _clears_floor(hit: Hit, cosine: float, best: float) -> bool:
 
 def _table(embedder: CachedEmbedder, scoring: Scoring, dimension: int) -> _Table:
     places, texts = [], []
-    for number in scoring.view.numbers.tolist():
-        record = scoring.snapshot.record(number)
+    for number, path in enumerate(scoring.view.paths):
+        record = scoring.snapshot.record(path)
         for index, text in embedded_texts(record):
             places.append((number, index, record.turns[index].is_reply))
             texts.append(text)
     files, turns, is_reply = np.array(places, np.int64).reshape(-1, 3).T
-    return _Table(files, turns, is_reply > 0, embedder.vectors(texts, dimension))
+    return _Table(
+        np.array(scoring.view.paths)[files], turns, is_reply > 0, embedder.vectors(texts, dimension)
+    )
 
 
 def _with_feedback(
     vector: Vectors,
     table: _Table,
     similarity: Array,
-    by_words: dict[tuple[int, int], Hit],
+    by_words: dict[tuple[str, int], Hit],
     scoring: Scoring,
 ) -> Vectors:
     """Rocchio's feedback, for a question whose best match is in a conversation."""
@@ -152,7 +153,7 @@ def _with_feedback(
         [by_words[key].relevance if key in by_words else 0 for key in table.keys(rows)]
     )
     best = rows[np.argsort(-fuse(words, similarity[rows]), kind="stable")[:_FEEDBACK_TURNS]]
-    if not len(best) or not scoring.snapshot.of_kind(CONVERSATION)[table.files[best[0]]]:
+    if not len(best) or scoring.snapshot.kinds[table.files[best[0]]] != CONVERSATION:
         return vector
     moved = vector + _FEEDBACK * table.vectors[best].mean(axis=0)
     return np.asarray(moved / np.linalg.norm(moved), np.float32)

@@ -281,7 +281,7 @@ class Memory:
         if unusual := [kind for kind in kinds if kind not in BUILT_IN]:
             # Another program may have stored a kind that is not defined here.
             for kind in self._files.with_snapshot(
-                lambda s: [k for k in unusual if not s.of_kind(k).any()]
+                lambda s: [k for k in unusual if k not in s.kinds.values()]
             ):
                 self._check_kind(kind)
         since, until = selection.get("since"), selection.get("until")

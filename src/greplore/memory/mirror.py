@@ -1,42 +1,33 @@
-"""The memory folder as the cache sees it: each file's words, its events and its labels.
+"""The memory folder as the index sees it: each file's words and events, and fields for the rest.
 
-Headers and turn markers are left out, but for a speaker's name, so that they match no query and
-sway no word's rarity. What they say comes back as labels: made-up words that no query holds. The
-cache lists words anyway, so a filter costs one look-up, and no unwanted file is parsed.
+Headers and turn markers are left out of the text, but for a speaker's name, so that they match no
+query and sway no word's rarity. A filter is then one look-up, and no unwanted file is parsed.
 """
 
+import codecs
 import os
 import re
-from datetime import date
 from pathlib import Path
 
 from greplore.disk import read_regular
 from greplore.errors import InputError
 from greplore.memory.events import events_in
 from greplore.memory.kinds import KINDS_FILE
-from greplore.memory.record import MAX_BYTES, Record, digest, parse
+from greplore.memory.record import MAX_BYTES, Record, parse
 from greplore.sources.local import LocalStore
 from greplore.sources.rules import Rules
-from greplore.sources.store import Listing, role_of
+from greplore.sources.store import FieldedText, Listing, role_of
+from greplore.structure.front_matter import Fields
 
-# Raise this whenever the labels or the rules for dates change.
-_VERSION = 2
-_PREFIX = "0z0"
-# Each is followed by a digest of the value,
-ID, KIND, AUTHOR, SCOPE, TAG, SUPERSEDES = (_PREFIX + letter for letter in "ikasgr")
-# or by numbers: the day of any turn, an event's first and last day, the file's month and day.
-SAID, EVENT, MONTH, DAY = (_PREFIX + letter for letter in "temd")
-FLAWED = _PREFIX + "f"
+# Raise this whenever the fields or the rules for dates change.
+_VERSION = 3
+ID, KIND, AUTHOR, SCOPE, TAG, SUPERSEDES = "id", "kind", "author", "scope", "tag", "supersedes"
+# These hold days as ordinals: the file's own, each turn's, and each event's first and last.
+DAY, SAID, EVENT = "day", "said", "event"
+FLAWED = "flawed"
+
 # With these the text would pass for binary.
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f]")
-
-
-def label(prefix: str, value: str) -> str:
-    return prefix + digest(value)
-
-
-def day_label(prefix: str, *days: date) -> str:
-    return prefix + "".join(f"{day.toordinal():07}" for day in days)
 
 
 def read_record(folder: Path, path: str) -> Record:
@@ -65,7 +56,7 @@ class Mirror:
     def locate(self, path: str) -> None:
         return None
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str) -> bytes | FieldedText:
         if role_of(path) == "glossary":
             return self._files.read(path)
         if path == KINDS_FILE:
@@ -73,23 +64,27 @@ class Mirror:
         try:
             record = read_record(self._folder, path)
         except InputError:
-            return FLAWED.encode()
+            return FieldedText(b"", {FLAWED: "yes"})
         lines = [f"{t.speaker}\n{t.text}" if t.speaker else t.text for t in record.turns]
-        labels = _labels(record)
-        for number in range(len(record.turns)):
-            for event in events_in(record, number):
-                lines.append(event.label)
-                labels.add(day_label(EVENT, event.start, event.end))
+        events = [event for n in range(len(record.turns)) for event in events_in(record, n)]
+        fields = _fields(record)
+        fields[EVENT] = [f"{event.start.toordinal()} {event.end.toordinal()}" for event in events]
         # The blank first line keeps a note's own `---` from being read as a header.
-        text = "\n\n".join(["", *lines, " ".join(sorted(labels))])
-        return _CONTROLS.sub(" ", text).encode("utf-8", "replace")
+        text = "\n\n".join(["", *lines, *(event.label for event in events)])
+        data = codecs.BOM_UTF8 + _CONTROLS.sub(" ", text).encode("utf-8", "replace")
+        return FieldedText(data, {name: values for name, values in fields.items() if values})
 
 
-def _labels(record: Record) -> set[str]:
-    values = [(ID, record.id), (KIND, record.kind), (AUTHOR, record.author), (SCOPE, record.scope)]
-    values += [(TAG, tag) for tag in record.tags]
-    values += [(SUPERSEDES, old) for old in record.supersedes if old != record.id]
-    labels = {label(prefix, value) for prefix, value in values if value}
-    labels |= {day_label(SAID, at.date()) for at in {record.at, *(t.at for t in record.turns)}}
-    labels |= {day_label(MONTH, record.at.date().replace(day=1)), f"{DAY}{record.at.day - 1}"}
-    return labels | {FLAWED} if record.flaw else labels
+def _fields(record: Record) -> Fields:
+    days = sorted({at.toordinal() for at in (record.at, *(turn.at for turn in record.turns))})
+    return {
+        ID: record.id,
+        KIND: record.kind,
+        AUTHOR: record.author or "",
+        SCOPE: record.scope or "",
+        TAG: list(record.tags),
+        SUPERSEDES: [old for old in record.supersedes if old != record.id],
+        DAY: str(record.at.toordinal()),
+        SAID: list(map(str, days)),
+        FLAWED: "yes" if record.flaw else "",
+    }

@@ -57,7 +57,7 @@ def _best_place(scoring: Scoring, hit: Hit) -> tuple[int, int]:
             return found.span()
     starts = range(0, len(text), _PIECE_CHARS // 2)
     scores = scoring.ranker.score_texts([text[at : at + _PIECE_CHARS] for at in starts])
-    start = starts[int(scores.argmax())]
+    start = starts[scores.index(max(scores))]
     # Within the piece, the rarest word that stands there as it was typed.
     for term, _ in sorted(scoring.ranker.weights.items(), key=lambda item: -item[1]):
         word = re.compile(re.escape(term.label), re.IGNORECASE)

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from greplore.backend import View
+from greplore.deadline import Deadline
 from greplore.memory.candidates import IN_SPAN, IN_SPAN_ALONE, best_first, candidates
 from greplore.memory.feedback import related_words
 from greplore.memory.kinds import CONVERSATION, Kind
 from greplore.memory.question import Question
 from greplore.memory.record import Record, Turn
-from greplore.memory.snapshot import Filters, Snapshot, WordIndex
+from greplore.memory.snapshot import Filters, Snapshot
 from greplore.search.glossary import Glossary
-from greplore.search.phrase import Phrase
 from greplore.search.rank import Ranker
+from greplore.text.phrase import Phrase
 
 # The fewest files that a recall reads.
 _CANDIDATES = 40
@@ -57,7 +58,6 @@ _FLOOR_OF_TURN = 0.2
 class Hit:
     """A note or a turn, with the parts of its score."""
 
-    number: int  # of its file
     record: Record
     index: int
     words: float = 0.0
@@ -70,6 +70,10 @@ class Hit:
     relevance: float = 0.0
     score: float = 0.0
     parts: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def path(self) -> str:
+        return self.record.path
 
     @property
     def turn(self) -> Turn:
@@ -96,14 +100,13 @@ class Scoring:
         self._kinds = dict(kinds)
         if question.wants_recent and not kinds[CONVERSATION].half_life_days:
             self._kinds[CONVERSATION] = _RECENT_CONVERSATION
-        self._index = WordIndex(self.view)
-        self.ranker = Ranker(question.words, self._index, Glossary.of(snapshot.everything))
+        self.ranker = word_ranker(question.words, self.view, Glossary.of(snapshot.everything))
         for term, weight in self.ranker.weights.items():
             self.ranker.weights[term] = max(weight, _MIN_RARITY * term.weight)
         self._required = [p for p in map(Phrase, self.ranker.query.required) if p.needle]
 
     def lexical(self) -> list[Hit]:
-        numbers = candidates(
+        paths = candidates(
             self.snapshot,
             self.view,
             self.ranker,
@@ -113,16 +116,16 @@ class Scoring:
             depth=self.depth,
             wanted=self._wanted,
         )
-        hits, floor = self.hits_in(numbers), self.has_floor
+        hits, floor = self.hits_in(paths), self.has_floor
         texts = [self.snapshot.searched_text(hit.record, hit.index) for hit in hits]
         major = {t: w for t, w in self.ranker.weights.items() if not t.is_minor}
-        scores = self.ranker.score_texts(texts).tolist() if major else [0.0] * len(hits)
+        scores = self.ranker.score_texts(texts) if major else [0.0] * len(hits)
         for hit, score in zip(hits, scores, strict=True):
             hit.words = score
         self.add_context(hits, [hit.words for hit in hits])
         for hit in hits:
             if hit.relevance:
-                hit.relevance += _FILE * hit.share * float(self.ranker.file_scores[hit.number])
+                hit.relevance += _FILE * hit.share * self.ranker.file_scores.get(hit.path, 0.0)
         ideal = sum(major.values()) + self._weight_of_missing_words()
         if floor and not any(self._covers(hit, ideal) for hit in hits):
             for hit in hits:
@@ -141,11 +144,11 @@ class Scoring:
         hits = [hit for hit in hits if hit.relevance > 0 or hit.identifiers]
         return [hit for hit in hits if not floor or self._clears_floor(hit, best)]
 
-    def hits_in(self, numbers: Iterable[int]) -> list[Hit]:
+    def hits_in(self, paths: Iterable[str]) -> list[Hit]:
         """Every turn of these files that the filters and the quoted phrases admit."""
         hits, question = [], self.question
-        for number in numbers:
-            record = self.snapshot.record(number)
+        for path in paths:
+            record = self.snapshot.record(path)
             kind = self._kinds.get(record.kind, Kind())
             speakers = {turn.speaker for turn in record.turns}
             named = {speaker for speaker in speakers if speaker and question.names(speaker)}
@@ -154,7 +157,7 @@ class Scoring:
                     continue
                 if not all(any(phrase.find(turn.text)) for phrase in self._required):
                     continue
-                hit = Hit(number, record, index, identifiers=question.identifiers_in(turn.text))
+                hit = Hit(record, index, identifiers=question.identifiers_in(turn.text))
                 age = (question.now - turn.at).total_seconds() / 86_400
                 hit.boost = kind.boost(age)
                 hit.parts = {"weight": kind.weight, "decay": kind.decay(age)}
@@ -176,29 +179,29 @@ class Scoring:
     def add_context(self, hits: list[Hit], scores: list[float]) -> None:
         """Set each relevance from a turn's own score and those of its conversation."""
         own = {
-            (h.number, h.index): s * h.share * h.brevity for h, s in zip(hits, scores, strict=True)
+            (h.path, h.index): s * h.share * h.brevity for h, s in zip(hits, scores, strict=True)
         }
-        best: dict[int, float] = {}
-        for (number, _), score in own.items():
-            best[number] = max(best.get(number, 0.0), score)
+        best: dict[str, float] = {}
+        for (path, _), score in own.items():
+            best[path] = max(best.get(path, 0.0), score)
         for hit in hits:
-            score = own[hit.number, hit.index]
-            beside = max(own.get((hit.number, hit.index + step), 0.0) for step in (-1, 1))
+            score = own[hit.path, hit.index]
+            beside = max(own.get((hit.path, hit.index + step), 0.0) for step in (-1, 1))
             # A note is its own surroundings, or any turn would outrank it.
             beside = beside if hit.record.is_conversation else score
-            asked = own.get((hit.number, hit.index - 1), 0.0) if _is_answer(hit) else 0.0
-            around = _BEST_TURN * best[hit.number] + max(_NEIGHBOUR * beside, _ANSWER * asked)
+            asked = own.get((hit.path, hit.index - 1), 0.0) if _is_answer(hit) else 0.0
+            around = _BEST_TURN * best[hit.path] + max(_NEIGHBOUR * beside, _ANSWER * asked)
             hit.relevance = score + around * hit.share if score or beside else 0.0
 
     def ordered(self, hits: list[Hit]) -> list[Hit]:
         """Best first. Holding an identifier counts for more than any other score can."""
         for hit in hits:
             hit.score = hit.relevance * hit.boost * (1 + IN_SPAN * hit.timeliness)
-        seen: dict[int, int] = {}
+        seen: dict[str, int] = {}
         for hit in sorted(hits, key=lambda hit: (-hit.identifiers, -hit.score, hit.index)):
-            hit.parts["repeat"] = _REPEAT ** min(seen.get(hit.number, 0), _MAX_REPEATS)
+            hit.parts["repeat"] = _REPEAT ** min(seen.get(hit.path, 0), _MAX_REPEATS)
             hit.score *= hit.parts["repeat"]
-            seen[hit.number] = seen.get(hit.number, 0) + 1
+            seen[hit.path] = seen.get(hit.path, 0) + 1
         step = max((hit.score for hit in hits), default=0.0) or 1.0
         for hit in hits:
             hit.parts |= {
@@ -217,24 +220,30 @@ class Scoring:
         """Notes are left as they are: one that has none of the query's words is a filler."""
         turns = [hit for hit in hits if hit.record.is_conversation]
         best = sorted(turns, key=lambda hit: -hit.relevance)[:_FEEDBACK_TURNS]
-        words = related_words(((h.turn.text, h.relevance) for h in best), self._index)
+        words = related_words(((h.turn.text, h.relevance) for h in best), self.ranker)
         if not words:
             return hits
-        ranker = Ranker(" ".join(words), self._index)
+        ranker = word_ranker(" ".join(words), self.view)
         for term in ranker.weights:
             weight = words.get(term.text, min(words.values()))
             term.weight *= weight
             ranker.weights[term] *= weight
-        in_file = ranker.file_scores * self.snapshot.of_kind(CONVERSATION)
-        related = islice(best_first(in_file.nonzero()[0], in_file, self.view), _FEEDBACK_FILES)
-        read = {hit.number for hit in hits}
-        more = self.hits_in(number for number in related if number not in read)
+        in_file = {
+            p: s for p, s in ranker.file_scores.items() if self.snapshot.kinds[p] == CONVERSATION
+        }
+        related = islice(best_first(in_file), _FEEDBACK_FILES)
+        read = {hit.path for hit in hits}
+        more = self.hits_in(path for path in related if path not in read)
         turns += more
-        in_turn = ranker.score_texts([hit.turn.text for hit in turns]).tolist()
-        top, top_file, top_turn = best[0].relevance, in_file.max() or 1, max(in_turn) or 1
+        in_turn = ranker.score_texts([hit.turn.text for hit in turns])
+        top, top_file, top_turn = (
+            best[0].relevance,
+            max(in_file.values(), default=1),
+            max(in_turn) or 1,
+        )
         for hit, score in zip(turns, in_turn, strict=True):
             if hit.relevance or score:
-                gain = _FEEDBACK_IN_FILE * float(in_file[hit.number] / top_file)
+                gain = _FEEDBACK_IN_FILE * in_file.get(hit.path, 0.0) / top_file
                 gain += _FEEDBACK_IN_TURN * hit.brevity * score / top_turn
                 hit.relevance += top * hit.share * gain
                 hit.relevance /= 1 + _FEEDBACK_IN_FILE + _FEEDBACK_IN_TURN
@@ -244,7 +253,7 @@ class Scoring:
         """As if each were in one memory. The asker's own wording is often no subject at all."""
         terms = self.ranker.query.terms
         missing = [t for t in terms if t not in self.ranker.weights and t.whole is None]
-        rarity = math.log(1 + max(self._index.files.block_count - 0.5, 0.5) / 1.5)
+        rarity = math.log(1 + max(self.ranker.statistics.block_count - 0.5, 0.5) / 1.5)
         return _MISSING_WORD * rarity * sum(term.weight for term in missing)
 
     def _covers(self, hit: Hit, ideal: float) -> bool:
@@ -254,6 +263,11 @@ class Scoring:
     def _clears_floor(self, hit: Hit, best: float) -> bool:
         least = _FLOOR_OF_TURN if hit.record.is_conversation else _FLOOR
         return bool(hit.identifiers) or hit.relevance * (1 + hit.timeliness) >= least * best
+
+
+def word_ranker(text: str, view: View, glossary: Glossary | None = None) -> Ranker:
+    """A memory's file is named by its id, which says nothing of its subject."""
+    return Ranker(text, view, Deadline(), glossary, by_name=False)
 
 
 def _is_answer(hit: Hit) -> bool:

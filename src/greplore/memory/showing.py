@@ -77,7 +77,7 @@ class Page:
             tags=record.tags,
             events=list(events)[:_MAX_LISTED_EVENTS],
             partial=end - start < len(turn.text),
-            superseded=bool(self.snapshot.superseded[hit.number]),
+            superseded=hit.path in self.snapshot.superseded,
             explanation={n: round(v, 4) for n, v in hit.parts.items()} if self.explain else None,
         )
 

@@ -2,25 +2,21 @@
 
 import heapq
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
-
-import numpy as np
 
 from greplore.backend import FileChangedError, View
 from greplore.errors import InputError
 from greplore.memory import mirror
 from greplore.memory.events import events_in
-from greplore.memory.mirror import label
 from greplore.memory.record import Record
 from greplore.memory.results import Event
-from greplore.search.index import Occurrences, ViewIndex
 from greplore.sources.store import Skip
-from greplore.text.chars import Array
 
-# Labels hold each memory's own calendar day, and zones are up to 26 hours apart.
+# Fields hold each memory's own calendar day, and zones are up to 26 hours apart.
 _ZONE_DAYS = 2
 DAMAGED = "damaged"
 _MAX_KEPT_BYTES = 64 << 20
@@ -70,28 +66,20 @@ class Reader:
         return record
 
 
-class WordIndex(ViewIndex):
-    def names(self, terms: Sequence[str]) -> Occurrences:
-        """A file's name is an id, which says nothing of its subject."""
-        return Occurrences()
-
-
 class Snapshot:
-    """Files go by their numbers in the catalog."""
+    """Files go by their paths."""
 
     def __init__(self, view: View, reader: Reader, *, events: bool) -> None:
         self._uses_events = events
         self.everything = view
         self._reader = reader
-        self._index = ViewIndex(view)
 
-    def record(self, number: int) -> Record:
-        catalog = self.everything.catalog
-        entry = catalog.entry(number)
+    def record(self, path: str) -> Record:
+        entry = self.everything.document(path).entry
         try:
-            return self._reader.read(catalog.paths[number], entry.stamp, entry.size)
+            return self._reader.read(path, entry.stamp, entry.size)
         except (OSError, InputError):
-            raise FileChangedError(catalog.paths[number]) from None
+            raise FileChangedError(path) from None
 
     def events(self, record: Record, turn: int) -> list[Event]:
         return events_in(record, turn) if self._uses_events else []
@@ -102,89 +90,66 @@ class Snapshot:
         said = record.turns[turn]
         return "\n".join(filter(None, [said.speaker, said.text, *generated]))
 
-    def having(self, labels: Iterable[str]) -> Array:
-        """A mask of the files that have any of these labels."""
-        return self.everything.catalog.mask(self._files_with(list(labels)))
-
     def select(self, filters: Filters, *, by_events: bool = False) -> View:
         """Times are only roughly applied: check each with `filters.admits`."""
-
-        def narrow() -> View:
-            mask = self.having(self._index.words_starting(mirror.KIND))
-            if filters.kinds:
-                mask &= self.having(label(mirror.KIND, kind) for kind in filters.kinds)
-            wanted = [(mirror.AUTHOR, filters.author), (mirror.SCOPE, filters.scope)]
-            for prefix, value in [*wanted, *((mirror.TAG, tag) for tag in filters.tags)]:
-                if value is not None:
-                    mask &= self.having([label(prefix, value)])
-            if not filters.history:
-                mask &= ~self.superseded
-            return View(self.everything.catalog, mask, self.everything.skipped)
-
-        key = (filters.kinds, filters.tags, filters.author, filters.scope, filters.history)
-        view = self.everything.remembered(("memories", key), narrow)
+        view = self.everything.with_field(mirror.KIND, filters.kinds or self._values(mirror.KIND))
+        wanted = [(mirror.AUTHOR, filters.author), (mirror.SCOPE, filters.scope)]
+        for name, value in [*wanted, *((mirror.TAG, tag) for tag in filters.tags)]:
+            if value is not None:
+                view = view.with_field(name, [value])
+        if not filters.history:
+            view = view.without(self.superseded)
         if not filters.has_dates:
             return view
-        mask = self.said_in(*filters.days)
-        if by_events:
-            mask |= self.with_events_in(*filters.days)
-        return View(view.catalog, view.mask & mask, view.skipped)
+        paths = self.said_in(*filters.days)
+        return view.within(paths | self.with_events_in(*filters.days) if by_events else paths)
 
-    def said_in(self, first: date, last: date, slack: int = _ZONE_DAYS) -> Array:
+    def said_in(self, first: date, last: date, slack: int = _ZONE_DAYS) -> set[str]:
         low, high = first.toordinal() - slack, last.toordinal() + slack
-        labels = self._numbered(mirror.SAID)
-        return self.having(each for each, day in labels if low <= day <= high)
+        days = self._values(mirror.SAID).items()
+        return {path for day, paths in days if low <= int(day) <= high for path in paths}
 
-    def with_events_in(self, first: date, last: date) -> Array:
-        spans = ((each, *divmod(days, 10**7)) for each, days in self._numbered(mirror.EVENT))
+    def with_events_in(self, first: date, last: date) -> set[str]:
         low, high = first.toordinal(), last.toordinal()
-        return self.having(each for each, start, end in spans if start <= high and end >= low)
-
-    def of_kind(self, kind: str) -> Array:
-        labels = [label(mirror.KIND, kind)]
-        return self.everything.remembered(("kind", kind), lambda: self.having(labels))
+        found: set[str] = set()
+        for span, paths in self._values(mirror.EVENT).items():
+            start, end = map(int, span.split())
+            found.update(paths if start <= high and end >= low else ())
+        return found
 
     @property
-    def superseded(self) -> Array:
-        def find() -> Array:
-            claims = self._index.words_starting(mirror.SUPERSEDES)
-            # A claim may be left over from a file that is gone.
-            live = (claim for claim in claims if self._index.words([claim]).count)
-            return self.having(mirror.ID + each.removeprefix(mirror.SUPERSEDES) for each in live)
+    def kinds(self) -> dict[str, str]:
+        """Each file's kind."""
+
+        def gather() -> dict[str, str]:
+            return {p: kind for kind, paths in self._values(mirror.KIND).items() for p in paths}
+
+        return self.everything.remembered("kinds", gather)
+
+    @property
+    def superseded(self) -> frozenset[str]:
+        def find() -> frozenset[str]:
+            replaced = self._values(mirror.SUPERSEDES)
+            return frozenset(self.everything.with_field(mirror.ID, replaced).paths)
 
         return self.everything.remembered("superseded", find)
 
     @property
-    def days(self) -> Array:
+    def days(self) -> dict[str, int]:
         """The ordinal of each file's own date."""
-
-        def gather() -> Array:
-            days = np.zeros(len(self.everything.mask), np.int64)
-            for each, number in (*self._numbered(mirror.MONTH), *self._numbered(mirror.DAY)):
-                days[self._files_with([each])] += number
-            return days
-
-        return self.everything.remembered("days", gather)
+        return self.everything.remembered("days", lambda: self._first_days(mirror.DAY))
 
     @property
-    def earliest_days(self) -> Array:
+    def earliest_days(self) -> dict[str, int]:
         """The ordinal of the first day on which each file has a turn or an event."""
-
-        def gather() -> Array:
-            days = self.days.copy()
-            starts = [(each, span // 10**7) for each, span in self._numbered(mirror.EVENT)]
-            for each, day in (*self._numbered(mirror.SAID), *starts):
-                np.minimum.at(days, self._files_with([each]), day)
-            return days
-
-        return self.everything.remembered("earliest days", gather)
+        names = mirror.SAID, mirror.EVENT
+        return self.everything.remembered("earliest days", lambda: self._first_days(*names))
 
     @property
     def skipped(self) -> list[Skip]:
         def explain() -> list[Skip]:
             skips = [skip for skip in self.everything.skipped if skip.reason != "hidden"]
-            for number in self._files_with([mirror.FLAWED]).tolist():
-                path = self.everything.catalog.paths[number]
+            for path in chain(*self._values(mirror.FLAWED).values()):
                 try:
                     reason = mirror.read_record(self._reader.folder, path).flaw
                 except (OSError, InputError) as error:
@@ -203,27 +168,21 @@ class Snapshot:
             warnings.append(f'"{damaged[0].path}"{more}: {reason}. Mend or delete the file.')
         return warnings
 
-    def newest_first(self, mask: Array) -> Iterator[tuple[int, Record]]:
+    def newest_first(self, paths: Iterable[str]) -> Iterator[Record]:
         """Reads only a few days ahead of what is taken."""
-        numbers = mask.nonzero()[0]
-        numbers = numbers[np.argsort(-self.days[numbers], kind="stable")]
-        waiting: list[tuple[float, str, int, Record]] = []
-        for number, day in zip(numbers.tolist(), self.days[numbers].tolist(), strict=True):
-            latest = (day + _ZONE_DAYS - date(1970, 1, 1).toordinal()) * 86_400
+        days = self.days
+        waiting: list[tuple[float, str, Record]] = []
+        for path in sorted(paths, key=days.__getitem__, reverse=True):
+            latest = (days[path] + _ZONE_DAYS - date(1970, 1, 1).toordinal()) * 86_400
             while waiting and -waiting[0][0] > latest:
-                yield heapq.heappop(waiting)[2:]
-            record = self.record(number)
-            heapq.heappush(waiting, (-record.at.timestamp(), record.path, number, record))
-        yield from (each[2:] for each in sorted(waiting))
+                yield heapq.heappop(waiting)[2]
+            record = self.record(path)
+            heapq.heappush(waiting, (-record.at.timestamp(), path, record))
+        yield from (each[2] for each in sorted(waiting))
 
-    def _files_with(self, labels: Sequence[str]) -> Array:
-        blocks = self._index.words(labels).blocks
-        numbers: Array = self.everything.catalog.block_files.take(blocks)
-        return numbers
+    def _values(self, name: str) -> dict[str, list[str]]:
+        return self.everything.with_roles("source", "companion", "persona").field_values(name)
 
-    def _numbered(self, prefix: str) -> list[tuple[str, int]]:
-        def gather() -> list[tuple[str, int]]:
-            labels = ((each, each[len(prefix) :]) for each in self._index.words_starting(prefix))
-            return [(each, int(n)) for each, n in labels if n.isdecimal() and len(n) <= 14]
-
-        return self.everything.remembered(("labels", prefix), gather)
+    def _first_days(self, *names: str) -> dict[str, int]:
+        found = [(int(v.split()[0]), paths) for n in names for v, paths in self._values(n).items()]
+        return {path: day for day, paths in sorted(found, reverse=True) for path in paths}

@@ -25,6 +25,7 @@ TEXTS_PER_REQUEST = 32
 CHARACTERS_PER_TEXT = 4_000
 TIMEOUT_SECONDS = 60.0
 
+Array = NDArray[Any]
 Vectors = NDArray[np.float32]
 
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from greplore.index.view import View
-from greplore.search.expand import Expansion, expand
+from greplore.backend import Searcher
+from greplore.search.expand import Expansion, expand, languages_of
 from greplore.search.glossary import Glossary
-from greplore.search.index import ViewIndex
 from greplore.search.query import Query, parse_query
 from greplore.search.request import Request
 from greplore.search.result import SearchResult
@@ -16,7 +15,7 @@ _IN_ANY_CASE = "Try again without matching case."
 
 
 def advise_exact(
-    result: SearchResult, view: View, request: Request, occurs: Callable[[Request], bool]
+    result: SearchResult, searcher: Searcher, request: Request, occurs: Callable[[Request], bool]
 ) -> SearchResult:
     """For one phrase or pattern that matched nothing, or for several of which some may not."""
     queries = request.queries
@@ -32,8 +31,8 @@ def advise_exact(
         return replace(result, missing_terms=missing, suggestions=[advice] * bool(missing))
     if not any(map(str.isalnum, queries[0])):
         return replace(result, missing_terms=queries, suggestions=["Try words in its place."])
-    index = ViewIndex(view)
-    expansion = expand(parse_query(queries[0], index.files.languages), index, Glossary())
+    query = parse_query(queries[0], languages_of(searcher.statistics()))
+    expansion = expand(query, searcher, Glossary())
     suggestions = _respellings(queries[0], expansion) + [_IN_ANY_CASE] * request.case_sensitive
     suggestions.append("Try auto mode, which finds the words in any order and form.")
     return replace(result, missing_terms=expansion.missing, suggestions=suggestions)

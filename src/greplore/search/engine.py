@@ -1,24 +1,21 @@
 """Run one search over a view, in any mode."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
-import numpy as np
-
+from greplore.backend import Matches, Spot, View
+from greplore.backend.matches import find_phrases
 from greplore.deadline import Deadline
-from greplore.index.view import View
 from greplore.search.glossary import Glossary
-from greplore.search.literal import PhraseSearch
-from greplore.search.matches import Matches, Spot
+from greplore.search.matches import spread_over_files
 from greplore.search.passages import PassageBuilder
-from greplore.search.phrase import Phrase, find_any
 from greplore.search.request import Request
 from greplore.search.result import FileCount, SearchResult
-from greplore.text.chars import Array
 from greplore.text.fold import fold_letters
+from greplore.text.phrase import Phrase
 
 # Each match of a regex costs a microsecond or two, and `.` has a hundred million in a library.
 REGEX_SECONDS = 20
@@ -47,7 +44,9 @@ def search(
             request = replace(request, query=quoted[1])
         result = _exact(view, request, deadline, follow)
     warnings = [*view.warnings, *result.warnings]
-    if deadline.cut_work_short:
+    if deadline.is_cancelled:
+        warnings.append("The search was cancelled.")
+    elif deadline.cut_work_short:
         warnings.append(
             f"The search stopped at its time-out of {deadline.seconds:g} s, so matches may be "
             "missing. Narrow it, or give a longer time-out."
@@ -71,7 +70,8 @@ def find_matches(view: View, request: Request, deadline: Deadline) -> Matches:
     """Every occurrence, in an exact mode."""
     queries, exact_case = request.queries, request.case_sensitive
     if request.mode == "fuzzy":
-        from greplore.search.fuzzy import Fuzzy, fuzzy_matches
+        from greplore.search.fuzzy import fuzzy_matches
+        from greplore.text.fuzzy import Fuzzy
 
         fuzzy = [Fuzzy(text, request.similarity, case_sensitive=exact_case) for text in queries]
         if all(each.units for each in fuzzy):
@@ -79,11 +79,11 @@ def find_matches(view: View, request: Request, deadline: Deadline) -> Matches:
     if request.mode != "regex":
         phrases = [Phrase(text, case_sensitive=exact_case) for text in queries]
         if all(phrase.needle for phrase in phrases):
-            return PhraseSearch(view, phrases, deadline).matches()
+            return view.searcher(deadline).find_phrases(phrases)
         # Folding leaves nothing of a phrase such as `---` or `**`, so it is found as it is.
         queries = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text.strip()) for text in queries]
-    from greplore.search.pattern import Pattern
     from greplore.search.regex import RegexSearch
+    from greplore.text.pattern import Pattern
 
     patterns = [Pattern(text, case_sensitive=exact_case) for text in queries]
     if len(patterns) > 1:
@@ -93,21 +93,28 @@ def find_matches(view: View, request: Request, deadline: Deadline) -> Matches:
 
 def _exact(view: View, request: Request, deadline: Deadline, follow: Follow) -> SearchResult:
     matches = find_matches(view, request, deadline)
-    total = int(matches.counts.sum())
+    total = matches.total
     if request.files_with_matches:
-        result = _file_list(view, request, matches.files()[0], matches.counts)
+        result = _file_list(
+            request, (FileCount(each.path, each.matches) for each in matches.files())
+        )
     else:
         builder = PassageBuilder(request)
         # A match in a companion's passage that is already shown may still lead somewhere new.
-        spots = matches.spots(lambda s: builder.is_shown(s) and s.document.role != "companion")
-        result = _passages(builder, request, follow(spots))
+        spots = spread_over_files(
+            view, matches, lambda s: builder.is_shown(s) and s.document.role != "companion"
+        )
+        result = _passages(builder, request, follow(_until(deadline, request, spots)))
     result = replace(result, total_matches=None if request.is_ranked else total)
     if deadline.cut_work_short or (total and len(request.queries) == 1):
         return result
     from greplore.search.advice import advise_exact
 
     return advise_exact(
-        result, view, request, lambda one: bool(find_matches(view, one, deadline).counts.any())
+        result,
+        view.searcher(deadline),
+        request,
+        lambda one: bool(find_matches(view, one, deadline).total),
     )
 
 
@@ -115,36 +122,34 @@ def _ranked(
     view: View, request: Request, deadline: Deadline, glossary: Glossary | None, follow: Follow
 ) -> SearchResult:
     from greplore.search.advice import advise_ranked
-    from greplore.search.index import ViewIndex
     from greplore.search.rank import Ranker
     from greplore.search.repeats import with_copies_later
 
-    index = ViewIndex(view, deadline)
-    ranker = Ranker(request.queries[0], index, glossary, case_sensitive=request.case_sensitive)
+    ranker = Ranker(
+        request.queries[0], view, deadline, glossary, case_sensitive=request.case_sensitive
+    )
     query, expansion = ranker.query, ranker.expansion
     # The ranker works on folded text, so what folding hides is checked on each place it offers.
     checks = [[text] for text in query.required if not Phrase(text).needle]
     if request.case_sensitive:
         words = [term.label for term in query.terms if not term.is_minor]
         checks.append(query.required or words + list(chain(*expansion.others.values())))
-    allowed = view.mask
-    for texts in checks:
-        exact = replace(request, query=texts, mode="phrase")
-        allowed = allowed & (find_matches(view, exact, deadline).counts > 0)
+    exact = [find_matches(view, replace(request, query=t, mode="phrase"), deadline) for t in checks]
 
     if request.files_with_matches:
-        counts = ranker.file_counts()
-        matched = counts > 0 if query.required else counts + ranker.file_scores > 0
-        numbers = (matched & allowed).nonzero()[0]
-        scores = ranker.file_scores[numbers].round(6)
-        order = np.lexsort((view.catalog.path_ranks[numbers], -scores))
-        result = _file_list(view, request, numbers[order], counts)
+        counts, scores = ranker.file_counts(), ranker.file_scores
+        paths = set(counts if query.required else counts | scores)
+        paths = paths.intersection(*({file.path for file in each.files()} for each in exact))
+        ordered = sorted(paths, key=lambda path: (-round(scores.get(path, 0), 6), path))
+        result = _file_list(request, (FileCount(path, counts.get(path, 0)) for path in ordered))
     else:
-        spots: Iterable[Spot] = ranker.spots(deadline, each_hit=request.context is not None)
+        spots: Iterable[Spot] = ranker.spots(each_hit=request.context is not None)
         for texts in checks:
             phrases = [Phrase(text, case_sensitive=request.case_sensitive) for text in texts]
             spots = filter(partial(_holds, texts, [p for p in phrases if p.needle]), spots)
-        spots = with_copies_later(spots if allowed.any() else ())
+        spots = with_copies_later(
+            _until(deadline, request, spots) if all(each.total for each in exact) else ()
+        )
         result = _passages(PassageBuilder(request), request, follow(spots))
     return advise_ranked(result, request, query, expansion)
 
@@ -153,7 +158,9 @@ def _holds(texts: list[str], phrases: list[Phrase], spot: Spot) -> bool:
     """Whether a phrase is in a spot. Texts of bare marks make none, and are sought on its lines."""
     body = spot.document.body
     if phrases:
-        return bool(find_any(phrases, body.read(spot.start - 4, spot.end + 4).text))
+        return bool(
+            find_phrases(phrases, body.read(spot.start - 4, spot.end + 4).text, spot.document.path)
+        )
     lines = body.lines_over(spot.start, max(spot.start, spot.end - 1)).text
     return any(text.strip() in lines for text in texts)
 
@@ -167,11 +174,18 @@ def _passages(builder: PassageBuilder, request: Request, spots: Iterable[Spot]) 
     )
 
 
-def _file_list(view: View, request: Request, numbers: Array, counts: Array) -> SearchResult:
+def _until(deadline: Deadline, request: Request, spots: Iterable[Spot]) -> Iterator[Spot]:
+    """Past the deadline, only enough for one page are still given."""
+    for given, spot in enumerate(spots):
+        if given > 2 * request.limit and deadline.passed():
+            return
+        yield spot
+
+
+def _file_list(request: Request, files: Iterable[FileCount]) -> SearchResult:
     end = request.offset + request.limit
-    shown = numbers[request.offset : end].tolist()
+    shown = list(islice(files, request.offset, end + 1))
+    has_more = len(shown) > request.limit
     return SearchResult(
-        files=[FileCount(view.catalog.paths[number], int(counts[number])) for number in shown],
-        truncated=end < len(numbers),
-        next_offset=end if end < len(numbers) else None,
+        files=shown[: request.limit], truncated=has_more, next_offset=end if has_more else None
     )

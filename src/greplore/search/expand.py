@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from greplore.backend import Forms, Searcher, Statistics, TermCount
 from greplore.search.glossary import Glossary
-from greplore.search.index import Index, Occurrences
 from greplore.search.query import Query, Term
 from greplore.text.fold import fold
 from greplore.text.words import is_word_char, stemming_languages, stems
@@ -15,6 +15,8 @@ _OTHER_ENDING = 0.85
 _GLOSSARY_TERM = 0.9
 _RUN_TOGETHER = 0.8
 _RESPELT = 0.6
+# A language with a smaller share of the text is not stemmed for, unless the query is in it.
+_MIN_LANGUAGE_SHARE = 0.1
 _MIN_RESPELT_LETTERS = 4
 _MAX_RESPELT_WORDS = 12
 _TWO_EDITS_FROM_LETTERS = 8
@@ -22,80 +24,96 @@ _TWO_EDITS_FROM_LETTERS = 8
 
 @dataclass(slots=True)
 class Expansion:
-    """Minor terms are never looked up."""
+    """What the corpus has of each term. Minor terms are never looked up."""
 
-    found: dict[Term, Occurrences] = field(default_factory=dict)
-    in_identifiers: dict[Term, Occurrences] = field(default_factory=dict)
-    in_names: dict[Term, Occurrences] = field(default_factory=dict)
+    forms: dict[Term, Forms] = field(default_factory=dict)
+    counts: dict[Term, TermCount] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     respelt: dict[str, str] = field(default_factory=dict)
     others: dict[str, list[str]] = field(default_factory=dict)
 
     def has(self, term: Term) -> bool:
-        return bool(self.found[term].count or self.in_names[term].count)
+        return any(self.counts[term])
 
 
-def expand(query: Query, index: Index, glossary: Glossary) -> Expansion:
+def languages_of(statistics: Statistics) -> list[str]:
+    """The languages to stem a query for if it does not show its own, the commonest first."""
+    shares = statistics.languages
+    common = [language for language, share in shares.items() if share > _MIN_LANGUAGE_SHARE]
+    return sorted(common, key=lambda language: -shares[language])
+
+
+def expand(
+    query: Query, searcher: Searcher, glossary: Glossary, *, by_name: bool = True
+) -> Expansion:
     expansion = Expansion()
     _add_run_together(query)
     glossed = _add_glossary_terms(query, glossary, expansion)
     terms = [term for term in query.terms if not term.is_minor]
-    for term in terms:
-        _look_up(term, query, index, expansion)
+    _look_up(terms, query, searcher, expansion, by_name)
     lacking = [term for term in terms if not expansion.has(term)]
     known = [term.text for term in glossed if expansion.has(term)]
     expansion.missing = _missing_words(lacking, known, expansion)
     expansion.missing += _missing_cjk(query, known, expansion)
     typos = [term for term in lacking if term.text.isalpha() and term.text in term.words]
+    respelt = []
     for term in [term for term in typos if term.label in expansion.missing][:_MAX_RESPELT_WORDS]:
-        if spelling := closest_spelling(term.text, index):
+        if spelling := closest_spelling(term.text, searcher):
             expansion.respelt[term.label] = spelling
             expansion.others.setdefault(term.label, []).append(spelling)
             term.words[spelling] = 1.0
             term.weight *= _RESPELT
-            _look_up(term, query, index, expansion)
+            respelt.append(term)
+    if respelt:
+        _look_up(respelt, query, searcher, expansion, by_name)
     return expansion
 
 
-def closest_spelling(word: str, index: Index) -> str | None:
+def closest_spelling(word: str, searcher: Searcher) -> str | None:
     """The commonest word one edit away, or two for a long word. A swap is one edit."""
     if len(word) < _MIN_RESPELT_LETTERS:
         return None
     from rapidfuzz.distance.OSA import distance
 
     edits = 2 if len(word) >= _TWO_EDITS_FROM_LETTERS else 1
-    counts = {w: n for w, (_, n) in index.words_near(word, 1 - edits / len(word)).items()}
-    for at in range(len(word) - 1):
-        swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
-        if count := index.words([swapped]).count:
-            counts[swapped] = count
+    counts = {w: n for w, (_, n) in searcher.near_words(word, 1 - edits / len(word)).items()}
+    swaps = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
+    for swapped, found in zip(swaps, searcher.count([Forms((w,)) for w in swaps]), strict=True):
+        if found.occurrences:
+            counts[swapped] = found.occurrences
     close = [(distance(word, other), -count, other) for other, count in counts.items()]
     return min(close)[2] if close and min(close)[0] <= edits else None
 
 
-def _look_up(term: Term, query: Query, index: Index, expansion: Expansion) -> None:
-    for word, weight in list(term.words.items()):
-        for form in _other_endings(word, query, index):
-            term.words.setdefault(form, weight * _OTHER_ENDING)
-    words = sorted(term.words)
-    expansion.in_identifiers[term] = index.parts_of_identifiers(words) if words else Occurrences()
-    found = (index.words(words) if words else Occurrences()) + expansion.in_identifiers[term]
-    expansion.found[term] = sum(map(index.needle, term.needles), found)
-    expansion.in_names[term] = index.names(sorted([*words, *term.needles]))
+def _look_up(
+    terms: list[Term], query: Query, searcher: Searcher, expansion: Expansion, by_name: bool
+) -> None:
+    _add_other_endings(terms, query, searcher)
+    forms = [
+        Forms(tuple(sorted(term.words)), tuple(term.needles), in_identifiers=True, in_names=by_name)
+        for term in terms
+    ]
+    expansion.forms.update(zip(terms, forms, strict=True))
+    expansion.counts.update(zip(terms, searcher.count(forms), strict=True))
 
 
-def _other_endings(word: str, query: Query, index: Index) -> list[str]:
-    forms: list[str] = []
-    if len(word) < 3 or not word.isalpha():
-        return forms
-    for language in stemming_languages(word, query.languages):
-        [stem] = stems([word], language)
-        # A stem's last letter may be no letter of the word: "marry" has the stem "marri".
-        prefix = stem[:-1] if len(stem) > 4 or stem[-1:] in "eiy" else stem
-        if len(prefix) >= 2:
-            words = sorted(index.words_starting(prefix))
-            forms += [w for w, s in zip(words, stems(words, language), strict=True) if s == stem]
-    return forms
+def _add_other_endings(terms: list[Term], query: Query, searcher: Searcher) -> None:
+    wanted = []
+    for term in terms:
+        for word, weight in term.words.items():
+            if len(word) < 3 or not word.isalpha():
+                continue
+            for language in stemming_languages(word, query.languages):
+                [stem] = stems([word], language)
+                # A stem's last letter may be no letter of the word: "marry" has the stem "marri".
+                prefix = stem[:-1] if len(stem) > 4 or stem[-1:] in "eiy" else stem
+                if len(prefix) >= 2:
+                    wanted.append((prefix, term, weight, language, stem))
+    found = searcher.words_starting([each[0] for each in wanted]) if wanted else []
+    for words, (_, term, weight, language, stem) in zip(found, wanted, strict=True):
+        for word, its_stem in zip(words, stems(words, language), strict=True):
+            if its_stem == stem:
+                term.words.setdefault(word, weight * _OTHER_ENDING)
 
 
 def _add_run_together(query: Query) -> None:
@@ -131,7 +149,7 @@ def _missing_words(lacking: list[Term], known: list[str], expansion: Expansion) 
     for term in lacking:
         if term.place or any(term.text in text.split() for text in known):
             continue
-        parts = [each for each in expansion.found if each.whole is term]
+        parts = [each for each in expansion.counts if each.whole is term]
         if term.whole and (term.whole in missing or expansion.has(term.whole)):
             continue
         # "well-known" is there if "well" and "known" are, but 1.2.3 is not 1, 2 and 3.

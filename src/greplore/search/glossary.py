@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from greplore.index.view import View
+from greplore.backend import View
 from greplore.sources.store import GLOSSARY_NAME
 from greplore.text.fold import fold_letters
 from greplore.text.lines import split_lines

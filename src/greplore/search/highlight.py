@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from greplore.search.phrase import Phrase, Span, find_any
 from greplore.search.query import parse_query
 from greplore.search.request import Request
 from greplore.search.result import SearchResult
 from greplore.text.fold import fold
-from greplore.text.words import split_words, stemming_languages, stems
+from greplore.text.phrase import Phrase, Span, find_any
+from greplore.text.words import stemming_languages, stems, unit_spans
 
 Highlighter = Callable[[str], list[tuple[int, int]]]
 
@@ -31,11 +31,11 @@ def highlighter(request: Request, result: SearchResult) -> Highlighter:
 def _finders(request: Request, result: SearchResult) -> list[Callable[[str], Iterable[Span]]]:
     queries, exact_case = request.queries, request.case_sensitive
     if request.mode == "regex":
-        from greplore.search.pattern import Pattern
+        from greplore.text.pattern import Pattern
 
         return [Pattern(text, case_sensitive=exact_case).find for text in queries]
     if request.mode == "fuzzy":
-        from greplore.search.fuzzy import Fuzzy
+        from greplore.text.fuzzy import Fuzzy
 
         fuzzy = [Fuzzy(text, request.similarity, case_sensitive=exact_case) for text in queries]
         return [each.find for each in fuzzy if each.units]
@@ -56,14 +56,15 @@ def _finders(request: Request, result: SearchResult) -> list[Callable[[str], Ite
 
     def find_words(text: str) -> Iterable[Span]:
         folded = fold(text)
-        present = split_words(folded.entries)
+        starts, ends = unit_spans(folded.text)
+        present = [folded.text[start:end] for start, end in zip(starts, ends, strict=True)]
         wanted = set(words)
         for language in {n for word in words for n in stemming_languages(word, query.languages)}:
             roots = set(stems(words, language))
             wanted |= {
                 w for w, s in zip(present, stems(present, language), strict=True) if s in roots
             }
-        for word, start, end in zip(present, *folded.word_spans(), strict=True):
+        for word, start, end in zip(present, starts, ends, strict=True):
             if word in wanted:
                 yield Span(*folded.span(start, end))
 

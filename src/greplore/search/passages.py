@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from greplore.backend import Document, Excerpt, PagedText
+from greplore.backend import Document, Excerpt, PagedText, Spot
 from greplore.search.layout import CodeSurroundings, ProseSurroundings
-from greplore.search.matches import Spot
 from greplore.search.request import DEFAULT_LIMIT, Request
 from greplore.search.result import Passage
 from greplore.structure.front_matter import front_matter_end

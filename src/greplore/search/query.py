@@ -35,7 +35,6 @@ class Term:
     words: dict[str, float] = field(default_factory=dict)
     needles: dict[str, float] = field(default_factory=dict)  # other folded text, between word edges
     is_minor: bool = False  # finds no passage alone, but helps to order them
-    in_words: bool = False  # its needles also count inside longer words
     whole: "Term | None" = None  # the identifier that it is part of
     # For CJK characters: which of the query's runs they are in, and where.
     place: tuple[int, int] | None = None

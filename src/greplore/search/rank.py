@@ -1,4 +1,4 @@
-"""The one ranker: BM25 on block lists picks windows, and closeness finds the best places in them.
+"""The one ranker: the back end picks windows by BM25, and proximity finds the best places in them.
 
 A place's score adds the terms near it, its heading, and its file's name and whole text. All of
 it follows from the query and the files in view.
@@ -7,215 +7,295 @@ it follows from the query and the files in view.
 import heapq
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import count, pairwise
+from typing import NamedTuple
 
-import numpy as np
-
+from greplore.backend import (
+    LOCAL_TOPIC,
+    Document,
+    Forms,
+    RankedQuery,
+    Spot,
+    View,
+    WeightedTerm,
+    Window,
+)
+from greplore.backend.matches import find_phrases
 from greplore.deadline import Deadline
-from greplore.search.closeness import Closeness, Peak
-from greplore.search.expand import expand
+from greplore.search.expand import expand, languages_of
 from greplore.search.glossary import Glossary
-from greplore.search.index import Index, Occurrences
-from greplore.search.matches import Spot
-from greplore.search.phrase import Phrase
+from greplore.search.proximity import Peak, ProximityScorer
 from greplore.search.query import Term, parse_query
-from greplore.search.windows import LOCAL_TOPIC, Evidence, Picker, Window
-from greplore.text.arrays import distinct, joined, tally
-from greplore.text.chars import Array
+from greplore.sources.store import role_of
+from greplore.structure.reading import has_markup
 from greplore.text.fold import fold, fold_letters
+from greplore.text.phrase import Phrase
 
-_K1, _B = 1.2, 0.75  # BM25's usual constants
-# That a book holds a word somewhere says little, so a long file must hold it all the more often.
+# That a book holds a word somewhere says little, so BM25's length penalty starts at this size.
 _TOPIC_BYTES = 4000
 # Beside the terms near a place, these count by such shares.
 _WHOLE_FILE = 1.0
 _FILE_NAME = 0.4
 _HEADING = 0.25
 _WHOLE_QUERY = 0.5
+# Terms that are neighbours in the query and in the text count again, by this share.
+_NEIGHBOURS = 0.2
+_NEIGHBOUR_SLACK_CHARS = 12
 # Where both match about as well, the source comes before what a model wrote of it.
-_GENERATED = 0.85
+_COMPANION = 0.85
 # The rarest terms pick the windows, up to this many occurrences in the largest corpus.
 # The other terms only order them.
 _OCCURRENCE_BUDGET = 300_000
 _MAX_TERMS = 200
 # Then the next batch of windows is read, in case it holds better places than those left.
-_SPOTS_PER_BATCH = 36
+_PLACES_PER_BATCH = 36
 _MAX_WHOLE_QUERY_TERMS = 12
 
 
-# A place in the heap: its score negated, what breaks ties, its range, and its window.
-_Place = tuple[float, int, int, int, int, Window]
+class Place(NamedTuple):
+    """A range of a window's text, with its score and the parts of that which are its own."""
+
+    score: float
+    window: Window
+    start: int
+    end: int
+    words: float
+    heading: float
 
 
 class Ranker:
+    """One question on one view. Without `by_name`, files' names and titles count for nothing."""
+
     def __init__(
         self,
         text: str,
-        index: Index,
+        view: View,
+        deadline: Deadline,
         glossary: Glossary | None = None,
         *,
         case_sensitive: bool = False,
+        by_name: bool = True,
     ) -> None:
-        self._index = index
-        self._files = index.files
-        self.query = parse_query(text, self._files.languages)
-        self.expansion = expand(self.query, index, glossary or Glossary())
-        self._found = dict(self.expansion.found)
+        self._view, self._deadline = view, deadline
+        self.searcher = view.searcher(deadline)
+        self.statistics = self.searcher.statistics()
+        self.query = parse_query(text, languages_of(self.statistics))
+        self.expansion = expand(self.query, self.searcher, glossary or Glossary(), by_name=by_name)
+        self._forms = dict(self.expansion.forms)
+        self._counts = {term: found.occurrences for term, found in self.expansion.counts.items()}
         self._required = self._add_required(case_sensitive)
-        if all(self._found[term].count for term in self.query.sequence if not term.is_minor):
+        if all(self._counts[term] for term in self.query.sequence if not term.is_minor):
             self._add_whole_query()
-        self._leading = {term: tally(self._found[term].blocks) for term in self._rarest()}
+        leading = list(self._rarest())
+        frequencies = self.searcher.frequencies([self._forms[term] for term in leading])
+        self._leading = dict(zip(leading, frequencies, strict=True))
         self.weights = {
             term: term.weight * self._rarity(term)
-            for term in [*self.query.terms, *self._found]
-            if term.is_minor or self._found[term].count
+            for term in [*self.query.terms, *self._counts]
+            if term.is_minor or self._counts[term]
         }
 
     @cached_property
-    def file_scores(self) -> Array:
-        """BM25 of each whole file and of its name, by the file's number."""
-        files = self._files
-        scores = np.zeros(len(files.sizes))
-        for term in self._leading:
-            numbers, counts = tally(files.of_block.take(self._found[term].blocks))
-            norm = _K1 * (1 - _B + _B * files.sizes[numbers] / min(files.mean_size, _TOPIC_BYTES))
-            weight = _WHOLE_FILE * term.weight * _idf(len(numbers), files.file_count)
-            scores[numbers] += weight * counts * (_K1 + 1) / (counts + norm)
-        for term, named in self.expansion.in_names.items():
-            if named.count:
-                numbers = distinct(files.of_block.take(named.blocks))
-                rarity = min(_idf(len(numbers), files.file_count), self._rarity(term))
-                scores[numbers] += _FILE_NAME * term.weight * rarity
-        return scores
+    def file_scores(self) -> dict[str, float]:
+        """BM25 of each whole file and of its name, for the files that have a score."""
+        return self.searcher.file_scores(self._ranked_query)
 
-    def file_counts(self) -> Array:
+    def file_counts(self) -> dict[str, int]:
         """How often the query's words occur in each file that has its required phrases."""
-        files = self._files
-
-        def count(term: Term) -> Array:
-            numbers = files.of_block.take(self._found[term].blocks)
-            return np.bincount(numbers, minlength=len(files.sizes))
-
-        counted = self._required or [
-            t for t in dict.fromkeys(self.query.sequence) if t in self._found
+        typed = self._required or [
+            t for t in dict.fromkeys(self.query.sequence) if t in self._forms
         ]
-        counts = sum(map(count, counted), np.zeros(len(files.sizes), np.int64))
-        if not self._required:  # a file may have only a glossary's term for several words
-            for term in (term for term in self._found if term.label in self.expansion.others):
-                counts = np.maximum(counts, count(term))
-        for term in self._required:
-            counts *= count(term) > 0
+        # A file may have only a glossary's term for several words.
+        others = [t for t in self._forms if t.label in self.expansion.others and not self._required]
+        found = self.searcher.file_counts([self._forms[term] for term in [*typed, *others]])
+        counts: dict[str, int] = {}
+        for each in found[: len(typed)]:
+            counts.update((path, counts.get(path, 0) + n) for path, n in each.items())
+        for each in found[len(typed) :]:
+            counts.update((path, max(counts.get(path, 0), n)) for path, n in each.items())
+        for each in found[: len(self._required)]:
+            counts = {path: n for path, n in counts.items() if path in each}
         return counts
 
-    def score_texts(self, texts: Sequence[str]) -> Array:
+    def score_texts(self, texts: Sequence[str]) -> list[float]:
         """The score of the best place in each of any texts, by this corpus's rarities."""
-        if not texts:
-            return np.zeros(0)
-        everywhere = range(len(texts))
-        identifiers = self.expansion.in_identifiers
-        return Closeness(
-            self.query,
-            self.weights,
-            [fold(text).text for text in texts],
-            lambda term: everywhere if term in identifiers and identifiers[term].count else (),
-        ).best_of_each()
+        counts = self.expansion.counts
+        inside = [
+            n for term, n in self._numbers.items() if term in counts and counts[term].in_identifiers
+        ]
+        inside += [self._numbers[term] for term in self._required if term in self._numbers]
+        return self._scorer.best([fold(text).text for text in texts], [inside] * len(texts))
 
-    def spots(self, deadline: Deadline, *, each_hit: bool = False) -> Iterator[Spot]:
-        """Best first. With `each_hit` a spot is one word, and not the sentence around it."""
-        evidence = [Evidence(*each, self.weights[term]) for term, each in self._leading.items()]
-        longest = max((len(term.text) for term in self._required), default=0)
-        batches = Picker(self._index, evidence, longest).batches(
-            self.file_scores, self._named, [self._found[term].blocks for term in self._required]
-        )
-        heap: list[_Place] = []
-        ceiling = math.inf
+    def places(self, *, each_hit: bool = False) -> Iterator[Place]:
+        """Best first. With `each_hit` a place is one word, and not the sentence around it."""
+        if not all(self._counts[term] for term in self._required):
+            return
+        batches = self.searcher.best_windows(self._ranked_query)
+        heap: list[tuple[float, str, int, int, int, Place]] = []
+        ceiling, serial = math.inf, count()
         while (batch := next(batches, None)) or heap:
-            for place in self._places(batch, each_hit) if batch else ():
-                heapq.heappush(heap, place)
-            for _ in range(min(len(heap), _SPOTS_PER_BATCH)):
-                score, _, _, start, end, window = heapq.heappop(heap)
-                ceiling = min(ceiling, -score)  # a later batch may hold a slightly better place
-                spot = self._index.original(window.block, window.end_block, start, end)
-                yield spot._replace(score=ceiling)
-            if deadline.passed():
+            for place in self._places_in(batch, each_hit) if batch else ():
+                window = place.window
+                order = window.path, window.start, window.lead + place.start, next(serial)
+                heapq.heappush(heap, (-place.score, *order, place))
+            for _ in range(min(len(heap), _PLACES_PER_BATCH)):
+                place = heapq.heappop(heap)[-1]
+                ceiling = min(ceiling, place.score)  # a later batch may hold a slightly better one
+                yield place if ceiling == place.score else place._replace(score=ceiling)
+            if self._deadline.passed():
                 return
 
-    @cached_property
-    def _named(self) -> Array:
-        """The first blocks of the files whose names match."""
-        return distinct(joined([each.blocks for each in self.expansion.in_names.values()]))
-
-    def _rarest(self) -> Iterator[Term]:
-        budget = min(_OCCURRENCE_BUDGET, _OCCURRENCE_BUDGET // 10 + self._files.block_count // 8)
-        present = [term for term, found in self._found.items() if found.count]
-        spent = 0
-        for at, term in enumerate(sorted(present, key=lambda term: self._found[term].count)):
-            spent += self._found[term].count
-            # One term alone picks windows almost by chance, so a few may go over.
-            if at and (spent > budget * (4 if at < 3 else 1) or at == _MAX_TERMS):
-                return
-            yield term
+    def spots(self, *, each_hit: bool = False) -> Iterator[Spot]:
+        """The places, each as a range of its file's own text."""
+        documents: dict[str, Document] = {}
+        for place in self.places(each_hit=each_hit):
+            if (path := place.window.path) not in documents:
+                documents[path] = self._view.document(path)
+            yield spot_of(place, documents[path])
 
     def _add_required(self, case_sensitive: bool) -> list[Term]:
         required = []
         for text in self.query.required:
             phrase = Phrase(text, case_sensitive=case_sensitive)
             if phrase.needle:
-                term = Term(text, phrase.needle, 1.0, needles={phrase.needle: 1.0}, in_words=True)
+                term = Term(text, phrase.needle, 1.0, needles={phrase.needle: 1.0})
                 term.needles.setdefault("".join(phrase.hyphenated), 1.0)
-                self._found[term] = self._index.phrase(phrase)
+                self._forms[term] = Forms(phrase=phrase)
                 required.append(term)
-                if not self._found[term].count and text not in self.expansion.missing:
-                    self.expansion.missing.append(text)
+        counts = self.searcher.count([self._forms[term] for term in required]) if required else []
+        for term, found in zip(required, counts, strict=True):
+            self._counts[term] = found.occurrences
+            if not found.occurrences and term.label not in self.expansion.missing:
+                self.expansion.missing.append(term.label)
         return required
 
     def _add_whole_query(self) -> None:
         """Common words pick no window one by one, but they may as the phrase that was typed."""
         if 2 <= len(self.query.sequence) <= _MAX_WHOLE_QUERY_TERMS and not self._required:
             text = fold(self.query.text).text.strip(" ?!.。")
-            if text and all(term.text != text for term in self._found):
+            if text and all(term.text != text for term in self._forms):
                 term = Term(self.query.text, text, _WHOLE_QUERY, needles={text: 1.0})
-                self._found[term] = self._index.needle(text)
+                self._forms[term] = Forms(texts=(text,))
+                self._counts[term] = self.searcher.count([self._forms[term]])[0].occurrences
+
+    def _rarest(self) -> Iterator[Term]:
+        blocks = self.statistics.block_count
+        budget = min(_OCCURRENCE_BUDGET, _OCCURRENCE_BUDGET // 10 + blocks // 8)
+        present = [term for term, n in self._counts.items() if n]
+        spent = 0
+        for at, term in enumerate(sorted(present, key=self._counts.__getitem__)):
+            spent += self._counts[term]
+            # One term alone picks windows almost by chance, so a few may go over.
+            if at and (spent > budget * (4 if at < 3 else 1) or at == _MAX_TERMS):
+                return
+            yield term
 
     def _rarity(self, term: Term) -> float:
-        total = max(self._files.block_count, 1)
+        total = max(self.statistics.block_count, 1)
         if term.is_minor:
             return _idf(total / 4, total)
         if term in self._leading:
-            return _idf(len(self._leading[term][0]), total)
+            return _idf(self._leading[term].blocks, total)
         # The share of blocks that so many occurrences would reach by chance.
-        return _idf(total * -math.expm1(-self._found[term].count / total), total)
+        return _idf(total * -math.expm1(-self._counts[term] / total), total)
 
-    def _places(self, windows: list[Window], each_hit: bool) -> Iterator[_Place]:
-        files = self._files
-        firsts = np.array([window.block for window in windows], np.int32)
+    @cached_property
+    def _ranked_query(self) -> RankedQuery:
+        """Its terms stand in the order of `_forms`."""
+        files, terms = self.statistics.file_count, []
+        for term, forms in self._forms.items():
+            in_window = in_file = in_name = 0.0
+            if frequency := self._leading.get(term):
+                in_window = self.weights[term]
+                in_file = _WHOLE_FILE * term.weight * _idf(frequency.files, files)
+            if term in self.expansion.counts and (named := self.expansion.counts[term].named_files):
+                in_name = _FILE_NAME * term.weight * min(_idf(named, files), self._rarity(term))
+            terms.append(WeightedTerm(forms, in_window, in_file, in_name))
+        return RankedQuery(
+            terms,
+            usual_size=min(self.statistics.mean_size, _TOPIC_BYTES),
+            required=[self._forms[term] for term in self._required],
+            tail=max((len(term.text) for term in self._required), default=0),
+        )
 
-        def in_identifier(term: Term) -> Sequence[int]:
-            found = self.expansion.in_identifiers.get(term, Occurrences())
-            if not found.count:
-                return ()
-            has_it = found.blocks.searchsorted(firsts) < found.blocks.searchsorted(firsts + 2)
-            return list(has_it.nonzero()[0].tolist())
+    @cached_property
+    def _numbers(self) -> dict[Term, int]:
+        """How the scorer knows each term."""
+        return {term: number for number, term in enumerate(self.weights)}
 
-        texts = [window.text for window in windows]
-        closeness = Closeness(self.query, self.weights, texts, in_identifier)
-        peaks = closeness.peaks(self._required, each_hit=each_hit)
-        if len(self._named) and not self._required:
-            # A file found by its name alone shows its start.
-            named = self._named.take(self._named.searchsorted(firsts - 1), mode="clip")
-            unplaced = set((named == firsts - 1).nonzero()[0].tolist()) - {p.text for p in peaks}
-            peaks += [Peak(at, 0, 0, 0.0) for at in sorted(unplaced) if not windows[at].lead]
-        titles = {title: self._heading_score(title) for title in {w.title or "" for w in windows}}
-        numbers = [window.file for window in windows]
-        file_scores, ranks = self.file_scores[numbers].tolist(), files.path_ranks[numbers].tolist()
-        for at, start, end, score in peaks:
+    @cached_property
+    def _scorer(self) -> ProximityScorer:
+        numbers, weights = self._numbers, self.weights
+        pairs = [each for each in self._neighbours() if each[0] in numbers and each[1] in numbers]
+        rows = [
+            *weights.values(),
+            *(_NEIGHBOURS * (weights[a] + weights[b]) / 2 for a, b, _ in pairs),
+        ]
+        required = [numbers[term] for term in self._required if term in numbers]
+        centres = required or [number for term, number in numbers.items() if not term.is_minor]
+        scorer = ProximityScorer(rows, centres, required)
+        for term, number in numbers.items():
+            for forms, is_word in ((term.words, True), (term.needles, False)):
+                for text, weight in forms.items():
+                    scorer.add_form(number, text, weight, is_word)
+        for row, (first, second, slack) in enumerate(pairs, len(weights)):
+            scorer.add_neighbours(numbers[first], numbers[second], slack, row)
+        return scorer
+
+    def _neighbours(self) -> list[tuple[Term, Term, int]]:
+        """Terms that stand together in the query, and how far apart they may be in the text."""
+        sequence = self.query.sequence
+        pairs = {(a, b): 0 if a.place and b.place else 2 for a, b in pairwise(sequence)}
+        major = [term for term in sequence if not term.is_minor]
+        loose = [(a, b) for a, b in pairwise(major) if not (a.place and b.place)]
+        found = [(a, b, slack) for (a, b), slack in pairs.items() if a.is_minor == b.is_minor]
+        return found + [(a, b, _NEIGHBOUR_SLACK_CHARS) for a, b in dict.fromkeys(loose)]
+
+    def _places_in(self, windows: list[Window], each_hit: bool) -> Iterator[Place]:
+        asked = [self._numbers.get(term) for term in self._forms]
+        required = [self._numbers[term] for term in self._required]
+        inside = [
+            required + [n for at in window.in_identifiers if (n := asked[at]) is not None]
+            for window in windows
+        ]
+        peaks = self._scorer.peaks([window.text for window in windows], inside, each_hit)
+        placed = {peak.text for peak in peaks}
+        for at, window in enumerate(windows):
+            if at in placed or not ((window.name_score and window.opens_file) or required):
+                continue
+            if not required:  # a file found by its name alone shows its start
+                peaks.append(Peak(0.0, at, 0, 0))
+            elif has_markup(window.path):
+                peaks += self._through_markup(window, at, inside[at])
+        headings = {title: self._heading_score(title) for title in {w.title for w in windows}}
+        shares = {w.path: _COMPANION if role_of(w.path) == "companion" else 1 for w in windows}
+        for words, at, start, end in peaks:
             window = windows[at]
-            total = score + titles[window.title or ""] + max(file_scores[at], LOCAL_TOPIC * score)
-            total = round(total * (_GENERATED if files.is_generated[window.file] else 1), 4)
-            yield -total, ranks[at], window.block, start - window.lead, end - window.lead, window
+            heading = headings[window.title]
+            topic = max(window.file_score + window.name_score, LOCAL_TOPIC * words)
+            score = round((words + heading + topic) * shares[window.path], 4)
+            yield Place(score, window, start, end, words, heading)
 
-    def _heading_score(self, title: str) -> float:
+    def _through_markup(self, window: Window, at: int, inside: list[int]) -> list[Peak]:
+        """The places of required phrases that markup breaks up, and that only a reader sees."""
+        excerpt = self._view.document(window.path).body.read(window.start - 1, window.end + 1)
+        origins = fold(excerpt.text).origins
+        lead = bisect_left(origins, window.start - excerpt.offset) + window.lead
+        phrases = [phrase for term in self._required if (phrase := self._forms[term].phrase)]
+        found = [find_phrases([phrase], excerpt.text, window.path)[:1] for phrase in phrases]
+        if not all(found):
+            return []
+        start = bisect_left(origins, min(span.start for [span] in found)) - lead
+        end = bisect_left(origins, max(span.end for [span] in found)) - lead
+        [words] = self._scorer.best([window.text], [inside])
+        return [Peak(words + sum(self.weights[term] for term in self._required), at, start, end)]
+
+    def _heading_score(self, title: str | None) -> float:
+        if not title:
+            return 0.0
         folded = fold_letters(title)
         words = set(re.findall(r"[^\W_]+", folded))
         terms = [term for word in words for term in self._terms_of_word.get(word, ())]
@@ -233,6 +313,20 @@ class Ranker:
     @cached_property
     def _needles(self) -> list[tuple[str, Term]]:
         return [(needle, term) for term in self.weights for needle in term.needles]
+
+
+def spot_of(place: Place, document: Document) -> Spot:
+    """Map a place in folded text back to the file's own text."""
+    window = place.window
+    if place.start == place.end:
+        return Spot(document, 0, 0, place.score)
+    first = max(window.start - 1, 0)  # a neighbour on each side decides how white space folds
+    pages = document.body.pages_over(first, window.end + 1)
+    folded = fold(pages.text[first - pages.offset : window.end + 1 - pages.offset])
+    shift = bisect_left(folded.origins, window.start - first) + window.lead
+    count = len(folded.origins)
+    low, high = folded.span(min(place.start + shift, count - 1), min(place.end + shift, count))
+    return Spot(document, first + low, first + high, place.score)
 
 
 def _idf(holders: float, total: float) -> float:

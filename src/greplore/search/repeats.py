@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from greplore.search.matches import Spot
+from greplore.backend import Spot
 from greplore.text.edges import size_of
 
 # A copy keeps this share of its score, so it still comes before a clearly worse match.

@@ -4,20 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from greplore.backend import Document, Progress, View
+from greplore.backend import Document, Progress, Spot, View
 from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.index.segment import Segment
 from greplore.models.chat import ModelError
-from greplore.models.embeddings import Embedder, Vectors
+from greplore.models.embeddings import Array, Embedder, Vectors
 from greplore.models.rerank import Reranker, load_reranker
 from greplore.search.engine import Follow, search
 from greplore.search.glossary import Glossary
-from greplore.search.matches import Spot
 from greplore.search.query import parse_query
 from greplore.search.request import Request
 from greplore.search.result import SearchResult
@@ -25,7 +22,6 @@ from greplore.semantic.chunks import chunk_spans, embedded_form
 from greplore.semantic.fusion import FUSION_DEPTH, RERANK_DEPTH, check_retrieval, fuse, rerank
 from greplore.semantic.vectors import CachedEmbedder, cosines, stayed_lexical
 from greplore.structure.front_matter import front_matter_end
-from greplore.text.chars import Array
 
 # What a reranker reads around a spot that is only a few words.
 _RERANKED_CHARS = 1_200
@@ -44,7 +40,7 @@ class _Table(NamedTuple):
     positions: dict[str, int]
 
 
-class SecondOpinion:
+class HybridRanker:
     """A corpus's embedder and reranker, either of which may be absent."""
 
     def __init__(
@@ -60,7 +56,7 @@ class SecondOpinion:
         if semantic or embedder is not None:
             self._embedder = CachedEmbedder(embedder, cache=cache, progress=progress)
         self._reranker = None if reranker is None else load_reranker(reranker)
-        self._known: WeakKeyDictionary[Segment, dict[int, _Embedded]] = WeakKeyDictionary()
+        self._known: dict[str, tuple[str, _Embedded]] = {}  # by path, with the stamp
 
     def search(
         self,
@@ -119,16 +115,18 @@ class SecondOpinion:
     ) -> _Table:
         def build() -> _Table:
             documents = list(view.documents())
-            new = [d for d in documents if d.number not in self._known.setdefault(d.segment, {})]
+            known = {p: each for p, each in self._known.items() if p in view.unrestricted()}
+            new = [d for d in documents if known.get(d.path, ("",))[0] != d.entry.stamp]
             chunks = [list(_chunks(document)) for document in new]
             texts = [text for each in chunks for _, _, text in each]
             vectors, at = embedder.vectors(texts, dimension, deadline), 0
             for document, each in zip(new, chunks, strict=True):
                 spans = np.array([chunk[:2] for chunk in each], np.int64).reshape(-1, 2)
                 embedded = _Embedded(spans, vectors[at : at + len(each)])
-                self._known[document.segment][document.number] = embedded
+                known[document.path] = document.entry.stamp, embedded
                 at += len(each)
-            files = [self._known[d.segment][d.number] for d in documents]
+            self._known = known
+            files = [known[document.path][1] for document in documents]
             first_chunks = np.cumsum([0, *(len(file.spans) for file in files)])
             return _Table(files, first_chunks, {path: n for n, path in enumerate(view.paths)})
 

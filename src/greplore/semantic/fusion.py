@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from greplore.errors import InputError
+from greplore.models.embeddings import Array
 from greplore.models.rerank import Reranker
-from greplore.text.chars import Array
 
 T = TypeVar("T")
 

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakSet
 
-from greplore.disk import cache_root
+from greplore.disk import cache_limit, cache_root, remove_folder
 from greplore.errors import GreploreError
-from greplore.index.cache import cache_limit, remove_folder
 
 T = TypeVar("T")
 

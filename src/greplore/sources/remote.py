@@ -36,6 +36,8 @@ _MAX_FAILURES = 8
 class RemoteStore:
     """`source` is a URL or an fsspec file system. `refresh` is how many seconds a listing lasts."""
 
+    parallel_reads = 16
+
     def __init__(
         self,
         source: Any,

@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from greplore.structure.front_matter import Fields
+
 # Past this a file is a data dump, and reading it would take minutes and many times its size.
 MAX_FILE_BYTES = 1 << 30
 
 Role = Literal["source", "companion", "persona", "glossary"]
+ROLES: tuple[Role, ...] = ("source", "companion", "persona", "glossary")
 COMPANION_FOLDER = "_compiled"
 GLOSSARY_NAME = "_glossary.txt"
 PERSONA_SUFFIX = ".soul.md"
@@ -47,9 +50,23 @@ class Listing:
     entries: Mapping[str, Entry]
     skipped: Sequence[Skip] = ()
     warnings: Sequence[str] = ()
+    same_files: Sequence[Sequence[str]] = ()  # the paths of each file that has several
+
+
+class FieldedText(NamedTuple):
+    """A file's bytes, with fields for filters that do not stand in its text."""
+
+    data: bytes
+    fields: Fields
+
+
+def bytes_of(content: bytes | FieldedText) -> bytes:
+    return content.data if isinstance(content, FieldedText) else content
 
 
 class Store(Protocol):
+    """Lists files and reads them. One that is slow to answer may set `parallel_reads`."""
+
     @property
     def key(self) -> str | None:
         """Names the store's cache across processes. None keeps it in memory."""
@@ -60,7 +77,7 @@ class Store(Protocol):
         `thorough` distrusts any shortcut, such as change events or a refresh interval.
         """
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str) -> bytes | FieldedText:
         """Raises OSError for a failure that may pass."""
 
     def locate(self, path: str) -> str | None:

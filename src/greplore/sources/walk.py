@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 
 from greplore.disk import cannot_read, read_regular
@@ -108,7 +109,11 @@ class Walk:
         if 0 < wait <= 2 * _FINE_TICK_NS:
             time.sleep(wait / 1e9)
         skipped = [Skip(path, reason) for path, reason in sorted(self._skipped.items())]
-        return Listing(self._entries.copy(), skipped)
+        names = defaultdict(list)
+        for path, status in sorted(self._hard_links.items()):
+            names[status.st_dev, status.st_ino].append(path)
+        same_files = [paths for paths in names.values() if len(paths) > 1]
+        return Listing(self._entries.copy(), skipped, same_files=same_files)
 
     def add_file(self, path: str, rules: Rules, excluded: bool = False) -> None:
         reason = rules.reason_to_skip(path)
@@ -152,12 +157,6 @@ class Walk:
 
     def _explain_links(self) -> None:
         """What a link inside the root leads to is read under its real name, or left out there."""
-        first_names: dict[tuple[int, int], str] = {}
-        for path, status in sorted(self._hard_links.items()):
-            first = first_names.setdefault((status.st_dev, status.st_ino), path)
-            if first != path:
-                del self._entries[path]
-                self._skipped[path] = "a second name of a file that is searched"
         for path in self._links:
             target = os.path.realpath(self._root + path)
             slash = "/" if os.path.isdir(target) else ""

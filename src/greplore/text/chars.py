@@ -1,13 +1,11 @@
 """What each character folds to, and what kind of character that is."""
 
 import re
+import sys
 import unicodedata
 from functools import cache
 from typing import Any, Literal
 
-import numpy as np
-
-Array = np.ndarray[Any, np.dtype[Any]]
 # "verify" keeps accents, and takes single and double quotation marks for one another.
 Strength = Literal["search", "verify"]
 
@@ -23,8 +21,10 @@ EMPHASIS = 1 << 27
 UPPER = 1 << 28
 RESIZES = 1 << 29  # folds to nothing, or to several characters
 COMBINES = 1 << 30  # may merge with the character before it
-KNOWN = 1 << 31
 SOFT = SPACE | DASH | EMPHASIS
+
+# This machine's byte order, so that the encoded text can be read as numbers.
+UTF32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 
 HYPHENS = "-\u2010\u2011\u00ad\uff0d"
 _SHAPES = {
@@ -73,14 +73,14 @@ def _converters() -> tuple[Any, ...]:
     return OpenCC("tw2s"), OpenCC("hk2s")
 
 
-def _simplified(chars: str) -> str:
+def simplified(chars: str) -> str:
     """Each ideograph by itself: whole words would convert differently inside and outside a text."""
     simpler = "\n".join(chars)
     for converter in _converters():
         # 么 is simplified in its own right, though Taiwan also writes it for 幺.
         simpler = "么".join(map(converter.convert, simpler.split("么")))
     simpler = simpler.replace("\n", "")
-    return chars if simpler == chars else _simplified(simpler)
+    return chars if simpler == chars else simplified(simpler)
 
 
 def _plain_form(char: str) -> str:
@@ -105,7 +105,7 @@ def fold_char(char: str, strength: Strength = "search", keep_case: bool = False)
         char = char.casefold()
     if not char.isascii():
         char = "".join(
-            _simplified(part) if _within(part, _IDEOGRAPHS) else _SHAPES.get(part, part)
+            simplified(part) if _within(part, _IDEOGRAPHS) else _SHAPES.get(part, part)
             for part in unicodedata.normalize("NFC", char)
         )
     return char.replace('"', "'") if strength == "verify" else char
@@ -129,51 +129,20 @@ def kind_of(char: str) -> int:
     return 0
 
 
-class CharTable:
-    """Folds arrays of code points. It learns each character on first sight, to start at once."""
-
-    def __init__(self, strength: Strength, keep_case: bool) -> None:
-        self.strength: Strength = strength
-        self._keep_case = keep_case
-        self._entries = np.zeros(0x110000, np.uint32)
-        self.resized: dict[int, list[int]] = {}
-
-    def look_up(self, codes: Array) -> Array:
-        entries = self._entries.take(codes)
-        if not entries.all():
-            unknown = set(codes[entries == 0].tolist())
-            if common := [code for code in unknown if 0x4E00 <= code <= 0x9FFF]:  # all at once
-                simplified = to_codes(_simplified("".join(map(chr, common))))
-                self._entries[common] = simplified | (KNOWN | CJK | WIDE)
-            for code in unknown.difference(common):
-                self._entries[code] = self._learn(chr(code))
-            entries = self._entries.take(codes)
-        return entries
-
-    def _learn(self, char: str) -> int:
-        folded = fold_char(char, self.strength, self._keep_case)
-        parts = [KNOWN | ord(part) | kind_of(part) for part in folded]
-        flags = NEWLINE * (char in "\r\n") | UPPER * char.isupper()
-        if folded and not char.isascii():
-            is_wide = unicodedata.east_asian_width(char) in "WF" or char == "∶"
-            if is_wide and unicodedata.category(char)[0] in "PS" and char < "\U0001f000":
-                flags |= WIDE * (not parts[0] & (WORD | SOFT))
-            if unicodedata.category(folded[0])[0] == "M" or "\u1161" <= char <= "\u11c2":
-                flags |= COMBINES
-        if len(parts) == 1:
-            return parts[0] | flags
-        self.resized[ord(char)] = parts
-        return KNOWN | RESIZES | flags
+def folded_entries(char: str, strength: Strength, keep_case: bool) -> tuple[list[int], int]:
+    """The entries of what a character folds to, and the flags that belong to it as typed."""
+    folded = fold_char(char, strength, keep_case)
+    parts = [ord(part) | kind_of(part) for part in folded]
+    flags = NEWLINE * (char in "\r\n") | UPPER * char.isupper()
+    if folded and not char.isascii():
+        is_wide = unicodedata.east_asian_width(char) in "WF" or char == "∶"
+        if is_wide and unicodedata.category(char)[0] in "PS" and char < "\U0001f000":
+            flags |= WIDE * (not parts[0] & (WORD | SOFT))
+        if unicodedata.category(folded[0])[0] == "M" or "\u1161" <= char <= "\u11c2":
+            flags |= COMBINES
+    return parts, flags
 
 
-@cache
-def char_table(strength: Strength = "search", keep_case: bool = False) -> CharTable:
-    return CharTable(strength, keep_case)
-
-
-def to_codes(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-
-
-def from_codes(codes: Array) -> str:
-    return str(codes.astype("<u4", copy=False).data, "utf-32-le", "surrogatepass")
+def to_codes(text: str) -> memoryview:
+    """A text's code points."""
+    return memoryview(text.encode(UTF32, "surrogatepass")).cast("i")

@@ -7,6 +7,8 @@ lies below a match, which loses files under rules such as `*`, `!*/`, `!*.md`.
 import re
 from collections.abc import Callable, Sequence
 
+from greplore.errors import InputError
+
 # True for a path that matches, False if the last match is a `!` glob, None if none applies.
 Matcher = Callable[[str], bool | None]
 
@@ -55,6 +57,23 @@ def compile_globs(globs: Sequence[str]) -> Matcher:
         return combined(by_folder[folder], path)
 
     return match
+
+
+def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
+    """Globs as ripgrep takes them: `*.md` at any depth, `*.{md,txt}`, and `!` to leave out."""
+    patterns = [each.removeprefix("./") for glob in globs for each in _expand_braces(glob)]
+    matches = compile_globs(patterns)
+    otherwise = all(pattern.startswith("!") for pattern in patterns)
+    return lambda path: otherwise if (verdict := matches(path)) is None else verdict
+
+
+def _expand_braces(glob: str) -> list[str]:
+    globs = [glob]
+    while group := re.search(r"\{([^{}]*,[^{}]*)\}", globs[0]):
+        globs = [g.replace(group[0], choice, 1) for g in globs for choice in group[1].split(",")]
+        if len(globs) > 256:
+            raise InputError(f'The glob "{glob}" has over 256 alternatives. Use fewer.')
+    return globs
 
 
 def _to_regex(glob: str) -> str:

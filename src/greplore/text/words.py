@@ -2,14 +2,14 @@
 
 import threading
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from greplore.text.chars import CJK, WORD, kind_of
+from greplore.text.fold import char_table
 
-from greplore.text.arrays import true_runs
-from greplore.text.chars import CJK, CODE, WORD, Array, char_table, from_codes, kind_of, to_codes
+# A longer run of letters is a hash or encoded data, and no index lists it as a word.
+MAX_WORD_CHARS = 128
 
 # Function words, folded. They tell a text's language, and weigh little in a query.
 STOP_WORDS = {
@@ -52,18 +52,20 @@ _SCRIPT_LANGUAGES = {
     "ARABIC": "arabic",
     "DEVANAGARI": "hindi",
 }
+_ONLY_WORDS = bytes(code if chr(code).isalnum() else 0x20 for code in range(256))
 _stemmers = threading.local()  # a stemmer has state, so each thread has its own
 
 
-def split_words(entries: Array) -> list[str]:
-    """The words of spaced scripts, in the order of `Folded.word_spans`."""
-    return from_codes(np.where(entries & WORD, entries & CODE, 32)).split()
+def split_words(folded: str) -> list[str]:
+    """A folded text's words, without its CJK characters."""
+    if folded.isascii():
+        return folded.encode().translate(_ONLY_WORDS).decode().split()
+    return char_table("search", True).words(folded)
 
 
-def runs(folded: str) -> Iterable[tuple[int, str]]:
+def runs(folded: str) -> list[tuple[int, str]]:
     """Split a short folded text into runs of one kind: WORD, CJK or 0 for the rest."""
-    for kind, chars in groupby(folded, lambda char: kind_of(char) & (WORD | CJK)):
-        yield kind, "".join(chars)
+    return char_table("search", True).runs(folded)
 
 
 def is_word_char(char: str) -> bool:
@@ -96,9 +98,17 @@ def stems(words: Sequence[str], language: str) -> list[str]:
     return list(stemmer.stemWords(words))
 
 
-def unit_spans(folded: str) -> tuple[Array, Array]:
+def unit_spans(folded: str) -> tuple[list[int], list[int]]:
     """The starts and ends of a folded text's words and of its single CJK characters."""
-    entries = char_table("search", True).look_up(to_codes(folded))
-    starts, ends = true_runs(entries & WORD != 0)
-    chars = (entries & CJK).nonzero()[0]
-    return np.sort(np.append(starts, chars)), np.sort(np.append(ends, chars + 1))
+    return char_table("search", True).unit_spans(folded)
+
+
+def index_terms(folded: str) -> list[str]:
+    """What an index lists of a short folded text: words, and pairs of CJK characters."""
+    terms = []
+    for kind, run in runs(folded):
+        if kind == CJK:
+            terms += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+        elif kind == WORD:
+            terms.append(run)
+    return terms

@@ -4,11 +4,11 @@ from collections import Counter
 from typing import Annotated
 
 from greplore.backend import View, summarise_skips
-from greplore.backend.filters import glob_matcher
 from greplore.corpus import Corpus
 from greplore.errors import InputError
 from greplore.search.request import check_range
 from greplore.sources.store import Skip, role_of
+from greplore.text.globs import glob_matcher
 from greplore.tools.paths import note_omissions, open_file, open_folder, readable, refuse_escape
 from greplore.tools.reply import Call, ReplyBuilder, ToolReply, counted, encodable, one_line
 
@@ -41,15 +41,13 @@ def list_directory(corpus: Corpus, call: Call, path: str = ".", offset: int = 0)
 def _listing(view: View, folder: str) -> tuple[list[str], list[Skip]]:
     folders: Counter[str] = Counter()
     files, unnamed = [], []
-    numbers = view.catalog.under(folder.removesuffix("/"))
-    for number in numbers[view.mask[numbers]].tolist():
-        path = view.catalog.paths[number]
+    for path in view.under(folder.removesuffix("/")):
         name, is_deeper, _ = path.removeprefix(folder).partition("/")
         is_readable = role_of(path) in ("source", "companion")
         if is_deeper:
             folders[name] += is_readable
         elif is_readable:
-            files.append(f"{name} ({_amount(view.catalog.entry(number).size)})")
+            files.append(f"{name} ({_amount(view.document(path).entry.size)})")
         else:
             unnamed.append(Skip(path, role_of(path)))
     for skip in (skip for skip in view.skipped if skip.path.startswith(folder)):
@@ -85,12 +83,11 @@ def search_files(
     # A glob is read as a line of .gitignore, in which # starts a comment.
     matches = glob_matcher([pattern.lower().replace("#", "[#]")])
     found = []
-    numbers = view.catalog.under(folder.removesuffix("/"))
-    for number in numbers[view.mask[numbers]].tolist():
-        below = encodable(view.catalog.paths[number].removeprefix(folder)).lower()
+    for path in view.under(folder.removesuffix("/")):
+        below = encodable(path.removeprefix(folder)).lower()
         name = below if "/" in pattern else below.rpartition("/")[2]
         if (recursive or "/" not in below) and (name == pattern.lower() or matches(name)):
-            found.append(number)
+            found.append(path)
 
     page = ReplyBuilder(call)
     for warning in view.warnings:
@@ -105,8 +102,8 @@ def search_files(
     if offset >= len(found):
         return page.reply("Try a lower offset.")
     rows = [
-        f"{one_line(view.catalog.paths[number])} ({_amount(view.catalog.entry(number).size)})"
-        for number in found[offset : offset + min(maxResults, _most_rows(call))]
+        f"{one_line(path)} ({_amount(view.document(path).entry.size)})"
+        for path in found[offset : offset + min(maxResults, _most_rows(call))]
     ]
     return page.add_rows(rows, "file", len(found), offset)
 

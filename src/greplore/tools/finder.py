@@ -7,10 +7,10 @@ import re2
 from greplore.backend import PagedText
 from greplore.deadline import Deadline
 from greplore.errors import InputError
-from greplore.search.fuzzy import Fuzzy
-from greplore.search.pattern import Pattern
-from greplore.search.phrase import Phrase, Span
 from greplore.search.request import MAX_QUERY_CHARS
+from greplore.text.fuzzy import Fuzzy
+from greplore.text.pattern import Pattern
+from greplore.text.phrase import Phrase, Span
 
 _STRETCH_CHARS = 1 << 18
 # A phrase's match may be longer than the phrase, by the white space between its words.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from greplore.backend import Document
-from greplore.search.phrase import Span
 from greplore.search.result import Passage
 from greplore.text.lines import line_end, line_start, split_lines
+from greplore.text.phrase import Span
 from greplore.tools.paths import passage_at
 from greplore.tools.reply import shortened, size
 

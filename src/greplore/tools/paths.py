@@ -44,7 +44,7 @@ def relative(view: View, given: str) -> str:
         raise NotFoundError(_OUTSIDE)
     if path == ".":
         return ""
-    if view.mask[view.catalog.under(path)].any():
+    if view.under(path):
         return path
     return _behind_link(view, path) or view.remembered("spellings", lambda: _spellings(view)).get(
         _as_shown(path), path
@@ -69,7 +69,7 @@ def open_folder(view: View, given: str) -> str:
     path = relative(view, given)
     if path in view:
         raise NotFoundError(f'"{path}" is a file. Read it with read_file_lines.')
-    if not path or view.mask[view.catalog.under(path)].any():
+    if not path or view.under(path):
         return f"{path}/" if path else ""
     for skip in view.skipped:
         if f"{path}/".startswith(skip.path.removesuffix("/") + "/"):
@@ -113,11 +113,11 @@ def _below_a_root(view: View, absolute: str) -> str:
     # The root may be known by a link to it. Resolving //host/share would use the network.
     spellings = [place] if absolute.startswith("//") else [place, os.path.realpath(place)]
     for spelling in spellings:
-        for prefix, holdings in view.catalog.roots.items():
-            if not (root := holdings.store.locate("")):
+        for prefix, store in view.stores.items():
+            if not (root := store.locate("")):
                 continue
-            if spelling == root and len(holdings.entries) == 1:  # the root is one file
-                return prefix + next(iter(holdings.entries))
+            if spelling == root and len(files := view.unrestricted().under(prefix[:-1])) == 1:
+                return files[0]  # the root is one file
             root = os.path.join(root, "")
             if os.path.normcase(os.path.join(spelling, "")).startswith(os.path.normcase(root)):
                 return prefix + spelling[len(root) :].replace(os.sep, "/")
@@ -129,11 +129,11 @@ def _behind_link(view: View, path: str) -> str | None:
     links = (skip.path for skip in view.skipped if skip.reason.startswith(_INNER_LINK))
     if not any(f"{path}/".startswith(link.removesuffix("/") + "/") for link in links):
         return None
-    for prefix, holdings in view.catalog.roots.items():
-        if path.startswith(prefix) and (place := holdings.store.locate(path.removeprefix(prefix))):
+    for prefix, store in view.stores.items():
+        if path.startswith(prefix) and (place := store.locate(path.removeprefix(prefix))):
             with suppress(NotFoundError):
                 real = _below_a_root(view, os.path.realpath(place))
-                return real if view.mask[view.catalog.under(real)].any() else None
+                return real if view.under(real) else None
     return None
 
 

@@ -10,8 +10,8 @@ def generated_roots(view: View) -> list[str]:
     """The path prefixes of the roots that are a companion folder, or lie in one."""
     return [
         prefix
-        for prefix, holdings in view.catalog.roots.items()
-        if COMPANION_FOLDER in _address(holdings.store).replace("\\", "/").split("/")
+        for prefix, store in view.stores.items()
+        if COMPANION_FOLDER in _address(store).replace("\\", "/").split("/")
     ]
 
 

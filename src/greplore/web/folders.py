@@ -92,7 +92,7 @@ def _sources(view: View) -> list[SourceFile]:
         source, parts = sources.get(source_path), split_companion(path)
         if source and parts and path in view:
             source.companions[parts[2]] = path
-            if links.is_stale(view.document(path), view.catalog):
+            if links.is_stale(view.document(path), view):
                 source.state = "stale"
             elif source.state == "missing" and len(source.companions) == len(KINDS):
                 source.state = "compiled"

@@ -38,8 +38,7 @@ class Phrase:
         exact = fold(core, keep_case=True).text if case_sensitive else self.needle
         # "well-known" is also "well-" and "known" on two lines, which folding has joined.
         self.hyphenated = re.split(_OPTIONAL_HYPHEN, self.needle)
-        self._pattern = re.compile("(-?)".join(map(re.escape, re.split(_OPTIONAL_HYPHEN, exact))))
-
+        self._pieces = re.split(_OPTIONAL_HYPHEN, exact) if case_sensitive else self.hyphenated
         # Marks in pairs are emphasis, and optional. Others are meant: `*args`, `self._cache`.
         self._forms = [self._soft_parts(form) for form in (re.sub(_EMPHASISED, r"\2", text), text)]
         # A space at an end asks for the edge of a word there, as it does of grep.
@@ -50,19 +49,29 @@ class Phrase:
         return find_any([self], text)
 
     def spans(self, folded: Folded) -> Iterator[Span]:
-        text, at = folded.text, 0
-        while match := self._pattern.search(text, at):
-            start, end = match.span()
-            hyphens = map(match.span, range(1, self._pattern.groups + 1))
-            span = None
-            cuts = [_joins_word(text, edge) and edge not in folded.joins for edge in (start, end)]
-            at_edges = not any(map(operator.and_, cuts, self._edges))
-            if at_edges and all(a < b or a in folded.joins for a, b in hyphens):
-                span = self._with_ends(folded.original, *folded.span(start, end))
-            if span:
-                lead = int(folded.origins[start]) - span[0]
-                yield Span(*span, PART_OF_WORD if any(cuts) else 1.0, lead)
-            at = end if span else start + 1
+        text, joins, at = folded.text, set(folded.joins), 0
+        while (start := text.find(self._pieces[0], at)) >= 0:
+            at = start + 1
+            if (end := self._end_of(text, start, joins)) is None:
+                continue
+            cuts = [_joins_word(text, edge) and edge not in joins for edge in (start, end)]
+            if any(map(operator.and_, cuts, self._edges)):
+                continue
+            if span := self._with_ends(folded.original, *folded.span(start, end)):
+                yield Span(
+                    *span, PART_OF_WORD if any(cuts) else 1.0, folded.origins[start] - span[0]
+                )
+                at = end
+
+    def _end_of(self, text: str, start: int, joins: set[int]) -> int | None:
+        """Each of its hyphens must be there, or have been folded away at a line's end."""
+        end = start + len(self._pieces[0])
+        for piece in self._pieces[1:]:
+            has_hyphen = text.startswith("-", end)
+            if not ((has_hyphen or end in joins) and text.startswith(piece, end + has_hyphen)):
+                return None
+            end += has_hyphen + len(piece)
+        return end
 
     def _soft_parts(self, text: str) -> tuple[str, str, str]:
         """What must stand before the needle, the marks that folding drops in it, and after it."""

@@ -9,7 +9,7 @@ from typing import Any
 import re2
 
 from greplore.errors import InputError
-from greplore.search.phrase import Span
+from greplore.text.phrase import Span
 
 # RE2 reads these differently from Python, whose parser is used to find the literals.
 _RE2_ONLY = r"\[:|\\[pPQCz0-9]|\\x\{|\{,|\(\?[a-zA-Z-]*[xU]"
