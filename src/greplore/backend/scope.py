@@ -45,10 +45,15 @@ def is_inside(path: str, places: frozenset[str]) -> bool:
     return any("/".join(names[:depth]) in places for depth in range(len(names) + 1))
 
 
+def keyword(text: str) -> str:
+    """As an index can hold it."""
+    return text.replace("\0", "\u2400")
+
+
 def keywords_of(fields: Fields) -> list[tuple[str, str]]:
     """The names and values under which a back end lists a file. Names are in lower case."""
     return [
-        (name.lower().replace("\0", " "), each.replace("\0", " "))
+        (keyword(name.lower()), keyword(each))
         for name, value in fields.items()
         for each in ([value] if isinstance(value, str) else value)
     ]

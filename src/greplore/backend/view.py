@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from greplore.backend.document import Document
-from greplore.backend.scope import FieldFilter, Scope, is_inside
+from greplore.backend.scope import FieldFilter, Scope, is_inside, keyword
 from greplore.backend.searcher import Searcher
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
@@ -193,7 +193,7 @@ class View(ABC):
 
     def with_field(self, name: str, values: Iterable[str], *, negated: bool = False) -> "View":
         """The files whose field has one of these values, or with `negated` none of them."""
-        fields = (*self.scope.fields, FieldFilter(name, frozenset(values), negated))
+        fields = (*self.scope.fields, FieldFilter(name, frozenset(map(keyword, values)), negated))
         return self.narrowed(self.scope._replace(fields=fields))
 
     def dated(self, since: float | None, until: float | None) -> "View":

@@ -73,7 +73,7 @@ def page_checksums(ints: Sequence[int]) -> "array[int]":
 
 @cython.boundscheck(False)
 def _checksum(ints: Sequence[int], page: int) -> int:
-    """Fletcher's checksum in two lanes, which any flipped bit changes. The range is checked once."""
+    """Fletcher's checksum in two lanes: any flipped bit changes it. The range is checked once."""
     if page < 0 or (page + 1) << 10 > len(ints):
         return 0
     even = odd = even_total = odd_total = page + 1  # so that a page of zeros does not pass
