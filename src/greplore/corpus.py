@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from greplore.backend.reading import Lines
     from greplore.models.embeddings import Embedder
     from greplore.models.rerank import Reranker
+    from greplore.sources.mapping import GivenPage
     from greplore.urls import BaseUrl
     from greplore.verify import Verification
     from greplore.verify.lint import LintReport
@@ -82,9 +83,15 @@ class Corpus:
 
     @classmethod
     def from_documents(
-        cls, documents: Mapping[str, str | bytes], *, base_url: "BaseUrl | None" = None
+        cls, documents: "Mapping[str, GivenPage]", *, base_url: "BaseUrl | None" = None
     ) -> Self:
-        """Serve {path: text} as files and folders. Nothing is written to disk."""
+        """Serve pages as files and folders. Nothing is written to disk.
+
+        Args:
+            documents: Each path's text or bytes, or a mapping that holds them as "text" beside
+                the page's fields. Changes to it are followed.
+            base_url: Links each citation to a site, as for `Corpus`.
+        """
         from greplore.sources.mapping import MappingStore
 
         return cls(MappingStore(documents), base_url=base_url)
@@ -94,7 +101,7 @@ class Corpus:
         query: str | Sequence[str],
         *,
         mode: str = "auto",
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         glob: str | Sequence[str] | None = None,
         limit: int = DEFAULT_LIMIT,
         budget: int = DEFAULT_BUDGET,
@@ -183,7 +190,7 @@ class Corpus:
         self,
         answer: str,
         *,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         cited_only: bool = False,
         exclude: Sequence[str | os.PathLike[str]] = (),
         strict: bool = False,
@@ -225,7 +232,7 @@ class Corpus:
         personas: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
         *,
         fix: bool = False,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
     ) -> "LintReport":
         """Find the quoted spans in persona prompts that are not in the sources."""
         from greplore.verify.lint import lint, persona_files
@@ -238,9 +245,14 @@ class Corpus:
         return list(self._view().collections)
 
     def restrict(self, paths: Iterable[str]) -> Self:
-        """A corpus of only these files and folders, which shares this one's cache."""
+        """A corpus of only these files and folders, which shares this one's cache.
+
+        Args:
+            paths: Relative to the root. `*` stands for any part of a name, and `**` for any
+                folders. No other character is special.
+        """
         places = frozenset(map(_relative, [paths] if isinstance(paths, str) else paths))
-        return self._narrowed(lambda view: view.within(places))
+        return self._narrowed(lambda view: view.restricted(places))
 
     def warm(self) -> int:
         """Read the files now instead of at the first search, and give their number."""

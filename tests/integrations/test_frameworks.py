@@ -22,6 +22,7 @@ CALLS = {
     "read_file_lines": ({"path": PATH, "offset": -1}, "of 2 lines"),
     "outline": ({"path": PATH}, "1 heading"),
     "verify_quotes": ({"text": '"Ginger warms the stomach"'}, "1 of 1"),
+    "grep": ({"pattern": "st[a-z]+", "output": "values"}, "2: stomach"),
 }
 CALLED = [(name, arguments) for name, (arguments, _) in CALLS.items()]
 

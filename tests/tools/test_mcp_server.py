@@ -79,6 +79,7 @@ async def test_every_tool_answers(start, root, mode):
         "read_file_lines": ({"path": path, "offset": -1.0}, "3: 生姜味辛。"),
         "outline": ({"path": path}, "1: Roots"),
         "verify_quotes": ({"text": '"Ginger warms the stomach"'}, f"[{path}:2]"),
+        "grep": ({"pattern": "Gin.er"}, f"{path}\n2: Ginger"),
     }
     c_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     async with Client(start(root, env=c_locale), mode=mode) as client:
@@ -203,7 +204,7 @@ async def test_memory_tools_are_served_and_marked_truthfully(start, root, tmp_pa
         hints = {tool.name: tool.annotations for tool in listing.tools}
         writers = {name: h.destructive_hint for name, h in hints.items() if not h.read_only_hint}
         assert writers == {"remember": False, "forget": True}
-        assert len(listing.model_dump_json(by_alias=True, exclude_none=True)) < 6000
+        assert len(listing.model_dump_json(by_alias=True, exclude_none=True)) < 7000
         assert collections_in(listing) == ["en", "tcm"]
 
         saved = await text_of(client, "remember", text="PR #696 was merged on 3 March 2024.")

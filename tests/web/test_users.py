@@ -86,6 +86,7 @@ def everything_told(client, user):
     calls = {
         "knowledge_search": {"query": "harbour password"},
         "list_directory": {},
+        "grep": {"pattern": "harbour"},
         "search_files": {"pattern": "*"},
         "read_file_lines": {"path": "merge.md"},
         "verify_quotes": {"text": DRAFT},

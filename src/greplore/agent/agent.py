@@ -100,7 +100,7 @@ class Agent:
         memory: "Memory | None" = None,
         forget: Forget = "requested",
         persona: str | Persona | None = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         instructions: str = "",
         adaptive: bool = True,
         start_with: int = 0,
@@ -128,7 +128,7 @@ class Agent:
         self._trace = Trace(trace) if trace else None
         for place in filter(None, [trace, memory.folder if memory is not None else None]):
             sources = without(sources, place)
-        sources = confined(sources, collection)
+        sources = confined(sources, collection, explain=True)
         self._setup = Setup(
             corpus=sources,
             model=model,

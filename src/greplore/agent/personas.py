@@ -7,9 +7,10 @@ from typing import Any
 from greplore.backend import View
 from greplore.corpus import Corpus
 from greplore.errors import NotFoundError, did_you_mean
-from greplore.sources.store import GLOSSARY_NAME, PERSONA_SUFFIX
+from greplore.sources.store import PERSONA_SUFFIX
 from greplore.structure.front_matter import front_matter_end
 from greplore.text.lines import with_lf
+from greplore.tools.scope import with_glossaries
 
 _MAX_LISTED = 30
 
@@ -26,12 +27,8 @@ class Persona:
 
     def confine(self, corpus: Corpus) -> Corpus:
         """The corpus as this persona sees it. The glossaries above its folders still apply."""
-        above = [
-            "/".join([*names[:depth], GLOSSARY_NAME])
-            for names in (folder.split("/") for folder in self.folders)
-            for depth in range(len(names))
-        ]
-        return corpus.restrict([*self.folders, *above])
+        folders = ["" if folder == "." else folder for folder in self.folders]
+        return corpus._narrowed(lambda view: with_glossaries(view, folders))
 
     def to_dict(self) -> dict[str, Any]:
         """All but the prompt."""

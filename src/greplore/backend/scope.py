@@ -1,7 +1,9 @@
 """Which files a query may see, as plain data."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from greplore.errors import InputError
 from greplore.sources.store import Role
 from greplore.structure.front_matter import Fields
 
@@ -12,6 +14,9 @@ UNREAD_DATE = "\x02unread date"
 GUESSED_ENCODING = "\x02guessed encoding"
 # and an empty value, where a file has a `Document.markup`.
 HAS_WRITTEN_FORM = "\x02has written form"
+
+# One collection's name, several, or none for the whole corpus.
+CollectionArgument = str | Sequence[str] | None
 
 
 class FieldFilter(NamedTuple):
@@ -48,6 +53,25 @@ def is_inside(path: str, places: frozenset[str]) -> bool:
 def keyword(text: str) -> str:
     """As an index can hold it."""
     return text.replace("\0", "\u2400")
+
+
+def collection_names(collection: CollectionArgument) -> tuple[str, ...]:
+    """The names that were given, or none if they mean the whole corpus."""
+    names = [collection] if isinstance(collection, str) else collection or []
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError("A collection is a folder's name, or a list of names.")
+    given = tuple(dict.fromkeys(name.replace("\\", "/") for name in names if name))
+    return () if {".", "./"}.intersection(given) else given
+
+
+def path_in_name(name: str) -> str:
+    return name.removeprefix("./").strip("/")
+
+
+def is_named(folder: str, name: str) -> bool:
+    """`./docs` names only the top folder, and a bare `docs` every folder of that name."""
+    path = path_in_name(name)
+    return folder == path or (not name.startswith("./") and folder.endswith(f"/{path}"))
 
 
 def keywords_of(fields: Fields) -> list[tuple[str, str]]:

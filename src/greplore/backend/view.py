@@ -1,5 +1,6 @@
 """The files that one query may see. Every count, score and suggestion comes from these alone."""
 
+import re
 import weakref
 from abc import ABC, abstractmethod
 from bisect import bisect_left
@@ -9,13 +10,22 @@ from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from greplore.backend.document import Document
-from greplore.backend.scope import FieldFilter, Scope, is_inside, keyword
+from greplore.backend.scope import (
+    CollectionArgument,
+    FieldFilter,
+    Scope,
+    collection_names,
+    is_inside,
+    is_named,
+    keyword,
+    path_in_name,
+)
 from greplore.backend.searcher import Searcher
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
-from greplore.errors import InputError, NotFoundError, did_you_mean
+from greplore.errors import NotFoundError, did_you_mean
 from greplore.sources.store import COMPANION_FOLDER, NOT_READ_YET, Role, Skip, Store
-from greplore.text.globs import glob_matcher
+from greplore.text.globs import compile_globs, glob_matcher
 
 T = TypeVar("T")
 # Is told how much of how much has been done.
@@ -203,13 +213,16 @@ class View(ABC):
         since, until = max(firsts, default=None), min(lasts, default=None)
         return self.narrowed(self.scope._replace(since=since, until=until))
 
-    def folders_named(self, collection: str) -> list[str]:
-        """A collection's folders: a bare name means every folder of that name."""
-        name = collection.replace("\\", "/").removeprefix("./").strip("/")
-        known = self.collections
+    def folders_named(self, collection: CollectionArgument) -> list[str]:
+        """The folders of one collection or of several. Raises NotFoundError for one with none."""
+        names = collection_names(collection)
+        return list(dict.fromkeys(f for name in names for f in self._folders_named(name))) or [""]
+
+    def _folders_named(self, collection: str) -> list[str]:
+        name, known = path_in_name(collection), self.collections
         if "/" in name and name in known:
             return [name]
-        if found := [each for each in known if f"/{each}".endswith(f"/{name}")]:
+        if found := [each for each in known if is_named(each, collection)]:
             return found
         # A folder all of whose files are skipped is real too, and its skips say why it is empty.
         if any(s.path.startswith(f"{name}/") and s.path != f"{name}/" for s in self.skipped):
@@ -222,15 +235,25 @@ class View(ABC):
             + (choices if known else "This corpus has no folders, so leave the collection out.")
         )
 
-    def in_collection(self, collection: str | None) -> "View":
-        if not isinstance(collection, str | None):
-            raise InputError(
-                "A collection is one folder's name. For several, use restrict or glob."
-            )
-        if not collection or collection == ".":
+    def in_collection(self, collection: CollectionArgument) -> "View":
+        if not (names := collection_names(collection)):
             return self
-        key = ("collection", collection)
-        return self.remembered(key, lambda: self.within(self.folders_named(collection)))
+        return self.remembered(
+            ("collection", names), lambda: self.within(self.folders_named(names))
+        )
+
+    def restricted(self, paths: frozenset[str]) -> "View":
+        """Like `within`, but `*` stands for any part of a name, and `**` for any folders."""
+        if not (patterns := [path for path in paths if "*" in path]):
+            return self.within(paths)
+
+        def narrow() -> View:
+            matches = compile_globs(["/" + re.sub(r"[^\w*/]", r"\\\g<0>", p) for p in patterns])
+            known = [*self.paths, *(skip.path for skip in self.skipped)]
+            found = (path.removesuffix("/") for path in known if matches(path))
+            return self.within(paths.union(found))
+
+        return self.remembered(("restricted", paths), narrow)
 
     def remembered(self, key: Hashable, derive: Callable[[], T]) -> T:
         """For what takes a pass over every file, and depends on the files but not on a query."""

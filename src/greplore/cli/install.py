@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_collection_argument(parser, "serve only this folder")
     add = parser.add_argument
     add("--hook", action="store_true", help="send the agent back to mend its false quotations")
+    add("--strict", action="store_true", help="as --hook, also for citations, code and figures")
     add(
         "--memory",
         nargs="?",
@@ -92,8 +93,9 @@ def _hooks(
 ) -> list[ClientHook]:
     """The commands that the client is to run by itself."""
     hooks = []
-    if args.hook:
-        hooks.append(ClientHook("answer given", "checking quotations", ["hook", *corpus_arguments]))
+    if args.hook or args.strict:
+        arguments = ["hook", *corpus_arguments, *_flags(args, "strict")]
+        hooks.append(ClientHook("answer given", "checking quotations", arguments))
     return hooks
 
 

@@ -74,7 +74,17 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, positional: bool = 
 def add_collection_argument(
     parser: argparse.ArgumentParser, about: str = "only this folder"
 ) -> None:
-    parser.add_argument("-c", "--collection", help=f"{about}, by its path or its own name")
+    about += ", by its own name or as ./PATH (repeatable)"
+    parser.add_argument("-c", "--collection", action=_OneOrMore, help=about)
+
+
+class _OneOrMore(argparse.Action):
+    """Stores a flag's value, or a list of them if it is repeated."""
+
+    def __call__(self, _: object, args: argparse.Namespace, value: Any, __: object = None) -> None:
+        if (earlier := getattr(args, self.dest)) is not None:
+            value = [earlier, value] if isinstance(earlier, str) else [*earlier, value]
+        setattr(args, self.dest, value)
 
 
 def add_semantic_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from io import BufferedIOBase
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
 from greplore.errors import GreploreError, InputError
 from greplore.formats import ReadOptions, Unreadable, extract_all, extractor_signature
@@ -135,11 +136,12 @@ class Opener:
 
     def _of_view(self, view: "View", prefix: str, is_remote: bool) -> Iterator[Input]:
         from greplore.backend import summarise_skips
+        from greplore.search.regex import candidate_ranges
 
         options = self._options
         skips = [skip for skip in view.skipped if self.names.takes_path(skip.path)]
         unindexed = {skip.path: skip for skip in skips if skip.path not in view}
-        candidates = _candidates(view, self.literals)
+        candidates = candidate_ranges(view, self.literals, Deadline()) if self.literals else view
         left_out: list[Skip] = []
         for path in sorted([*filter(self.names.takes_path, view.paths), *unindexed]):
             place = prefix + path
@@ -153,7 +155,11 @@ class Opener:
                 else:
                     chunks = self._of_file(place)
             elif is_remote or _needs_extraction(place, options):
-                chunks = _indexed_text(view, path) if path in candidates else ()
+                chunks = (
+                    _indexed_text(view, path)
+                    if path in candidates or view.document(path).markup
+                    else ()
+                )
             elif path in candidates or extractor_signature(path, options):
                 # For HTML and the like the index holds the text, and here the markup counts too.
                 chunks = self._of_file(place)
@@ -164,10 +170,6 @@ class Opener:
         if left_out:
             names = ", ".join(prefix + skip.path for skip in left_out[:3])
             self.tell(f"skipped {summarise_skips(left_out)}: {names}{', …' * (len(left_out) > 3)}")
-
-
-def _candidates(view: "View", literals: Sequence[Sequence[str]]) -> set[str]:
-    return set(view.paths)
 
 
 def _needs_extraction(place: str, options: ReadOptions) -> bool:

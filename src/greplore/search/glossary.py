@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from greplore.backend import View
+from greplore.backend.scope import CollectionArgument, collection_names
 from greplore.sources.store import GLOSSARY_NAME
 from greplore.text.fold import fold_letters
 from greplore.text.lines import split_lines
@@ -22,12 +23,14 @@ class Glossary:
         self._longest = max(map(len, self._others), default=0)
 
     @classmethod
-    def of(cls, view: View, collection: str | None = None) -> "Glossary":
+    def of(cls, view: View, collection: CollectionArgument = None) -> "Glossary":
         """From the glossaries in a collection and in the folders above it."""
+
+        names = collection_names(collection)
 
         def read() -> Glossary:
             documents = list(view.with_roles("glossary").documents())
-            if documents and collection and collection != ".":
+            if documents and names:
                 folders = [f"{folder}/" for folder in view.folders_named(collection)]
                 homes = [(d, d.path.removesuffix(GLOSSARY_NAME)) for d in documents]
                 documents = [
@@ -37,7 +40,7 @@ class Glossary:
                 ]
             return cls(document.body.text() for document in documents)
 
-        return view.remembered(("glossary", collection), read)
+        return view.remembered(("glossary", names), read)
 
     def look_up(self, query: str) -> Iterator[tuple[str, list[str]]]:
         """Each glossary term in the query, folded, with the terms that stand for it."""

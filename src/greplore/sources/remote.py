@@ -28,7 +28,6 @@ _S3_PATIENCE = {"connect_timeout": 5, "read_timeout": 15, "retries": {"max_attem
 _S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "FSSPEC_S3_ENDPOINT_URL", "AWS_PROFILE")
 _SECRET_OPTION = re.compile(r"key|secret|token|pass|credential|auth|connection_string|header", re.I)
 _URL_SECRET = re.compile(r"(?<=://)[^/\s]*@|\?[\w.%-]+=[^\s\"']*")
-_MAX_IGNORE_BYTES = 1 << 20
 # After this many failed downloads in a row, the rest wait for the next query.
 _MAX_FAILURES = 8
 
@@ -207,8 +206,6 @@ class RemoteStore:
 
     def _ignore_file(self, details: Details) -> bytes:
         name, entry = details["name"], entry_of(self.filesystem, details)
-        if entry.size > _MAX_IGNORE_BYTES:
-            return b""
         if self._ignore_files.get(name, ("",))[0] != entry.stamp:
             self._ignore_files[name] = entry.stamp, self._fetch(name)
         return self._ignore_files[name][1]

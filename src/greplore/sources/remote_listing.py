@@ -9,7 +9,13 @@ from typing import Any
 
 from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
 from greplore.sources.mapping import is_plain_path
-from greplore.sources.rules import IGNORE_FILES, Rules
+from greplore.sources.rules import (
+    IGNORE_FILE_TOO_LARGE,
+    IGNORE_FILES,
+    MAX_IGNORE_BYTES,
+    Rules,
+    withheld,
+)
 from greplore.sources.store import Entry, Listing, Skip
 from greplore.text.globs import compile_globs
 
@@ -43,8 +49,14 @@ def admit(
             if folder and not excluded and (reason := rules.reason_to_skip(folder)):
                 skipped[folder], excluded = reason, True
             for name in () if excluded or rules.no_ignore else IGNORE_FILES:
-                if details := files.get(folder + name):
-                    rules = rules.with_ignore_file(folder, name, read(details))
+                if not (details := files.get(folder + name)):
+                    continue
+                is_link = details["type"] != "file" or details.get("islink")
+                if is_link or entry(details).size > MAX_IGNORE_BYTES:
+                    cause = "a link" if is_link else IGNORE_FILE_TOO_LARGE
+                    skipped[folder], excluded = withheld(folder, name, cause), True
+                    break
+                rules = rules.with_ignore_file(folder, name, read(details))
             folders[folder] = rules, excluded
         return folders[folder]
 

@@ -3,11 +3,25 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from greplore.disk import CANNOT_READ
+from greplore.errors import InputError
 from greplore.text.decode import decode
 from greplore.text.globs import Matcher, own_path_matcher
 from greplore.text.lines import split_lines
 
 IGNORE_FILES = (".gitignore", ".greploreignore")
+MAX_IGNORE_BYTES = 1 << 20
+IGNORE_FILE_TOO_LARGE = f"over the limit of {MAX_IGNORE_BYTES >> 20} MB"
+
+
+def withheld(folder: str, name: str, cause: str) -> str:
+    """The reason to skip a folder whose ignore file cannot be read. For the root, this raises."""
+    if not folder:
+        raise InputError(
+            f"Cannot read {name} ({cause}), so nothing is searched: it may name secrets. "
+            "Mend or remove it."
+        )
+    return f"{CANNOT_READ}: its {name} ({cause}), which may name secrets, so it is withheld"
 
 
 @dataclass(frozen=True, slots=True)

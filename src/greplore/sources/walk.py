@@ -8,7 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from greplore.disk import cannot_read, read_regular
-from greplore.sources.rules import IGNORE_FILES, Rules
+from greplore.sources.rules import (
+    IGNORE_FILE_TOO_LARGE,
+    IGNORE_FILES,
+    MAX_IGNORE_BYTES,
+    Rules,
+    withheld,
+)
 from greplore.sources.store import Entry, Listing, Skip
 from greplore.text.globs import compile_globs
 
@@ -16,7 +22,6 @@ from greplore.text.globs import compile_globs
 # A second write within one tick would leave the stamp as it was.
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_100_000_000
-_MAX_IGNORE_BYTES = 1 << 20
 _WINDOWS_JUNCTION = 0xA0000003
 
 
@@ -38,6 +43,7 @@ class Walk:
         self._skipped: dict[str, str] = {}
         self._links: list[str] = []
         self._hard_links: dict[str, os.stat_result] = {}
+        self._linked_ignore_files: dict[str, str | None] = {}
         self._now = time.time_ns()
         self._newest = 0
 
@@ -54,9 +60,9 @@ class Walk:
                     raise
                 self._fail(folder, error)
                 continue
-            for name in IGNORE_FILES:
-                if name in children:
-                    rules = self._with_ignore_file(rules, folder, name)
+            if not (inner := self._with_ignore_files(rules, folder, children)):
+                continue
+            rules = inner
             self._folders[folder] = rules, excluded
             for name, child in children.items():
                 if not child.is_dir(follow_symlinks=False) or _is_junction(child):
@@ -95,6 +101,8 @@ class Walk:
 
     def hard_links_changed(self) -> bool:
         """A write through a name outside the folder raises no event inside it."""
+        if any(_stamp_behind(link) != stamp for link, stamp in self._linked_ignore_files.items()):
+            return True
         try:
             return any(
                 stamp_of(os.lstat(self._root + path)) != stamp_of(status)
@@ -148,12 +156,27 @@ class Walk:
         if not isinstance(error, FileNotFoundError):
             self._skipped[path] = cannot_read(error)
 
-    def _with_ignore_file(self, rules: Rules, folder: str, name: str) -> Rules:
-        try:
-            content = read_regular(self._root + folder + name, _MAX_IGNORE_BYTES)
-        except OSError:
-            return rules
-        return rules.with_ignore_file(folder, name, content)
+    def _with_ignore_files(
+        self, rules: Rules, folder: str, children: dict[str, os.DirEntry[str]]
+    ) -> Rules | None:
+        """None if one cannot be read. The folder is then skipped, since it may hold secrets."""
+        for name in () if rules.no_ignore else IGNORE_FILES:
+            if not (child := children.get(name)) or child.is_dir(follow_symlinks=False):
+                continue
+            place = child.path
+            if child.is_symlink():
+                self._linked_ignore_files[place] = _stamp_behind(place)
+                place = os.path.realpath(place)
+            try:
+                content = read_regular(place, MAX_IGNORE_BYTES + 1)
+                cause = IGNORE_FILE_TOO_LARGE if len(content) > MAX_IGNORE_BYTES else None
+            except OSError as error:
+                cause = error.strerror or str(error)
+            if cause:
+                self._skipped[folder] = withheld(folder, name, cause)
+                return None
+            rules = rules.with_ignore_file(folder, name, content)
+        return rules
 
     def _explain_links(self) -> None:
         """What a link inside the root leads to is read under its real name, or left out there."""
@@ -170,6 +193,13 @@ class Walk:
             else:
                 reason = "a link to what is itself skipped"
             self._skipped[path + slash] = reason
+
+
+def _stamp_behind(link: str) -> str | None:
+    try:
+        return stamp_of(os.stat(link))
+    except OSError:
+        return None
 
 
 def _is_junction(child: os.DirEntry[str]) -> bool:

@@ -40,6 +40,21 @@ def front_matter(text: str) -> Fields:
     return fields
 
 
+def fields_of(values: dict[str, Any]) -> Fields:
+    """Values that a program gives, as the text that front matter would hold. None is left out."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: plain(each) for name, each in value.items() if each is not None}
+        if isinstance(value, list | tuple | set):
+            return list(map(plain, value))
+        return str(value).lower() if isinstance(value, bool) else value
+
+    fields: Fields = {}
+    _flatten(plain(values), "", fields, 0)
+    return fields
+
+
 def _load(block: str, *, is_toml: bool = False) -> dict[Any, Any] | None:
     """None if the parser refuses it, or it is no table of fields."""
     if len(re.findall(r"[\[{]|[-?:][ \t]++(?=[-?:]\s)", block)) > _MAX_BRACKETS:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -64,6 +65,21 @@ class Pattern:
             if start < end or (is_first_in_line and data[max(start - 1, 0) : start + 1] != b"\r\n"):
                 yield start, end
             at = end if start < end else end + 1
+
+    def first_group(self, matched: str) -> str:
+        """What the first group holds in a match's text, or all of it if no group took part."""
+        match = self._capturing.groups and self._capturing.fullmatch(
+            matched.encode("utf-8", "replace")
+        )
+        groups = (group for group in match.groups() if group is not None) if match else ()
+        return next((group.decode("utf-8", "replace") for group in groups), matched)
+
+    @cached_property
+    def _capturing(self) -> Any:
+        options = re2.Options()
+        options.case_sensitive = self._compiled.options.case_sensitive
+        options.max_mem = self._compiled.options.max_mem
+        return re2.compile(self._compiled.pattern, options)
 
     def required_literals(self) -> list[list[str]]:
         """Groups of texts: a match holds at least one text of every group."""

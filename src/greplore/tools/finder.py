@@ -1,10 +1,10 @@
 """One file's matches in order, found a stretch at a time, so that its size costs no memory."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 import re2
 
-from greplore.backend import PagedText
+from greplore.backend import Excerpt, PagedText
 from greplore.deadline import Deadline
 from greplore.errors import InputError
 from greplore.search.request import MAX_QUERY_CHARS
@@ -18,7 +18,7 @@ _MARGIN_CHARS = 2_000
 
 
 class Finder:
-    """`similarity` makes it fuzzy."""
+    """Finds a phrase or a regex in a file. With `similarity` it also finds misspellings."""
 
     def __init__(
         self, pattern: str, *, is_regex: bool, case_sensitive: bool, similarity: float | None = None
@@ -48,6 +48,10 @@ class Finder:
                 self._find = Pattern(re2.escape(pattern), case_sensitive=case_sensitive).find
 
     def spans(self, body: PagedText, deadline: Deadline) -> Generator[Span, None, None]:
+        return (span for span, _ in self.matches(body, deadline))
+
+    def matches(self, body: PagedText, deadline: Deadline) -> Iterator[tuple[Span, Excerpt]]:
+        """Each match, with a stretch of the text that holds it."""
         start = done = 0
         while start < body.length and not deadline.passed():
             end = min(start + _STRETCH_CHARS, body.length)
@@ -63,5 +67,5 @@ class Finder:
                     break
                 if first >= max(start, done):
                     done = span.end + stretch.offset
-                    yield Span(first, done, span.quality)
+                    yield Span(first, done, span.quality), stretch
             start = end

@@ -7,7 +7,7 @@ from greplore.errors import NotFoundError
 from greplore.search.request import DEFAULT_LIMIT, check_range
 from greplore.search.result import SearchResult
 from greplore.tools.browse import MAX_COUNT
-from greplore.tools.paths import readable, refuse_escape, relative
+from greplore.tools.paths import globs_in, readable, relative
 from greplore.tools.render import passage_budget
 from greplore.tools.reply import Call, ReplyBuilder, ToolReply
 
@@ -28,7 +28,6 @@ def knowledge_search(
     where: Annotated[str | None, "Front matter, as rating>=4"] = None,
 ) -> SearchResult:
     """Search all the files for ranked, cited passages. Start here."""
-    refuse_escape(glob or "")
     return corpus.search(
         query,
         collection=_collection(corpus, collection),
@@ -36,7 +35,7 @@ def knowledge_search(
         limit=limit,
         offset=offset,
         budget=passage_budget(call),
-        glob=glob,
+        glob=globs_in(glob),
         since=since,
         where=where,
     )
@@ -80,7 +79,7 @@ def _collection(corpus: Corpus, name: str | None) -> str | None:
         return name
     view = readable(corpus._view())
     try:
-        return relative(view, name)
+        return "./" * name.startswith("./") + relative(view, name)
     except NotFoundError:
         if name.strip("/") in view.collections:
             return name

@@ -30,6 +30,19 @@ def refuse_escape(name: str) -> None:
         raise NotFoundError(_OUTSIDE)
 
 
+def globs_in(glob: str | None) -> list[str]:
+    """A model puts several globs in one text, with commas. One that excludes always wins."""
+    if not glob:
+        return []
+    parts = [part.strip() for part in re.findall(r"(?:\{[^{}]*\}|\[,\]|[^,])+", glob)]
+    for part in parts:
+        refuse_escape(part.removeprefix("!"))
+    if len(parts) < 2:
+        return [glob]
+    # The whole is kept too, since a comma may be part of a name.
+    return sorted([glob, *filter(None, parts)], key=lambda part: part.startswith("!"))
+
+
 def relative(view: View, given: str) -> str:
     """The empty path is the root."""
     if given in view:

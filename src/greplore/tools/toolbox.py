@@ -4,23 +4,34 @@ import copy
 import json
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
+from greplore.backend.scope import path_in_name
 from greplore.corpus import Corpus
+from greplore.deadline import cancelled_by
 from greplore.errors import GreploreError, InputError, did_you_mean
 from greplore.models.chat import ToolCall, ToolSpec
 from greplore.search.request import MAX_BUDGET, check_range
 from greplore.search.result import Passage, SearchResult
-from greplore.tools import browse, in_file, knowledge, read
+from greplore.tools import browse, grep, in_file, knowledge, read
 from greplore.tools.arguments import checked
 from greplore.tools.definition import Tool, tool
 from greplore.tools.functions import as_function
 from greplore.tools.remembering import memory_tools
 from greplore.tools.render import render_result
-from greplore.tools.reply import DEFAULT_MAX_BYTES, Call, ToolReply, encodable, head_of, size
+from greplore.tools.reply import (
+    DEFAULT_MAX_BYTES,
+    Call,
+    ToolReply,
+    encodable,
+    head_of,
+    one_line,
+    size,
+)
 from greplore.tools.scope import CollectionNames, confined
 
 if TYPE_CHECKING:
@@ -37,10 +48,11 @@ _CORPUS_TOOLS: tuple[Callable[..., Any], ...] = (
     read.read_file_lines,
     browse.outline,
     knowledge.verify_quotes,
+    grep.grep,
 )
 _CORPUS_INSTRUCTIONS = """\
 Narrow down: look around (list_directory, search_files, outline), locate (knowledge_search, then \
-search_in_file), and read only the lines you need (read_file_lines).
+grep or search_in_file), and read only the lines you need (read_file_lines).
 Search matches words, not meanings: use the files' own language, and try other words before you \
 conclude that something is not there.
 A cut reply ends with the call that continues it.
@@ -52,7 +64,7 @@ keeping, with its exact names and numbers, and with supersedes if it replaces an
 # Below this, a citation and the call that continues a reply leave no room for text.
 _MIN_BYTES = 1_000
 # The descriptions are sent with every request, so an enum is given only while all fit in this.
-_DESCRIPTIONS_BYTES = 6_000
+_DESCRIPTIONS_BYTES = 7_000
 _MAX_ENUM_NAMES = 40
 
 
@@ -146,7 +158,8 @@ class Toolbox:
                 cancel=cancel,
             )
             injected = {chosen.call_parameter: call} if chosen.call_parameter else {}
-            reply = _as_reply(chosen.function(**given, **injected), chosen, call)
+            with cancelled_by(cancel) if cancel else nullcontext():
+                reply = _as_reply(chosen.function(**given, **injected), chosen, call)
         except (GreploreError, ValueError) as error:
             text = f"Error: {error}"
             if self.memory is not None:  # its folder may lie outside the root
@@ -160,9 +173,17 @@ class Toolbox:
         return replace(reply, text=_within(encodable(reply.text), self.max_bytes))
 
     def start(self) -> None:
-        """Begin to read the files in the background. Raises if the collection is not there."""
-        if self._collections:
-            self._collections.start()
+        """Begin to read the files in the background. Raises if a collection is not there.
+
+        A bare name may take in more folders than its giver knows of, so those are logged.
+        """
+        for name, folders in self._collections.start().items() if self._collections else ():
+            if (path := path_in_name(name)) in folders and "/" in path:
+                continue
+            if folders != [path]:
+                advice = f" For the top one alone, write ./{path}" * (path in folders)
+                listed = ", ".join(map(one_line, folders))
+                logger.warning('The collection "%s" takes in: %s.%s', name, listed, advice)
 
     def functions(self) -> dict[str, Callable[..., str]]:
         """Each tool by name, as a function that returns the reply's text, for a framework."""

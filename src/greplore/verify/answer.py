@@ -31,7 +31,7 @@ def check_answer(
     view: View,
     answer: str,
     *,
-    collection: str | None = None,
+    collection: str | Sequence[str] | None = None,
     cited_only: bool = False,
     exclude: Iterable[str | os.PathLike[str]] = (),
     strict: bool = False,
@@ -62,7 +62,7 @@ def check_quotations(
     view: View,
     quotations: Sequence[Quotation],
     *,
-    collection: str | None = None,
+    collection: str | Sequence[str] | None = None,
     answer: str = "",
     exclude: Iterable[str | os.PathLike[str]] = (),
 ) -> Verification:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from greplore.backend import Document, View
+from greplore.backend.scope import collection_names
 from greplore.deadline import Deadline
 from greplore.text.lines import with_lf
 from greplore.verify.citations import Citation, files_named, resolve_path
@@ -29,7 +30,7 @@ class Sources:
         self,
         view: View,
         *,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         answer: str = "",
         exclude: Iterable[str | os.PathLike[str]] = (),
         deadline: Deadline | None = None,
@@ -41,7 +42,7 @@ class Sources:
         self.everything = view
         self.evidence = view.with_roles("source").without(excluded)
         self.scope = view.in_collection(collection).with_roles("source").without(excluded)
-        self.collection = collection
+        self.collection = '" or "'.join(collection_names(collection))
         self.deadline = deadline or Deadline()
         self.warnings: list[str] = []
         self._answer = with_lf(answer).strip("\ufeff \t\n")

@@ -30,7 +30,7 @@ router = APIRouter(prefix="/api", tags=["search"], dependencies=[Depends(take_tu
 class SearchQuery(BaseModel):
     q: list[str] = Field(description="The query. Repeat it to find any of several phrases")
     mode: Literal["auto", "phrase", "regex", "fuzzy", ""] = "auto"
-    collection: Place | None = None
+    collection: list[Place] = Field([], description="Only this folder. It may be repeated")
     glob: list[str] = Field([], description="Only files that match; ! leaves out")
     since: str | None = Field(None, examples=["2026-03-01", "7d"])
     until: str | None = None
@@ -49,7 +49,7 @@ class SearchQuery(BaseModel):
 
 class VerifyBody(Body):
     text: str = Field(description="An answer that holds quotations")
-    collection: Place | None = None
+    collection: Place | list[Place] | None = None
     cited_only: bool = False
     strict: bool = Field(False, description="Count citations, cited code and figures too")
     fix: bool = Field(False, description="Also give the text mended, as `fixed`")

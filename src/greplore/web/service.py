@@ -11,7 +11,9 @@ from starlette.exceptions import HTTPException
 
 from greplore.agent import Agent
 from greplore.corpus import Corpus
+from greplore.deadline import cancelled_by
 from greplore.errors import InputError
+from greplore.mcp.guard import client_left
 from greplore.memory import Memory
 from greplore.models import Model
 from greplore.tools import Toolbox
@@ -111,6 +113,8 @@ async def _service(request: Request) -> Service:
 Served = Annotated[Service, Depends(_service)]
 
 
-async def take_turn(service: Served) -> AsyncIterator[None]:
+async def take_turn(service: Served, request: Request) -> AsyncIterator[None]:
+    """Wait for a turn to search, and stop the search if the client leaves."""
     async with service.turns.taken():
-        yield
+        with cancelled_by(client_left(request.scope)):
+            yield
