@@ -6,7 +6,7 @@ import pytest
 
 from greplore import Corpus
 from greplore.errors import InputError
-from greplore.text.decode import decode, detect_encoding, is_binary
+from greplore.text.decode import codec_named, decode, detect_encoding, is_binary
 
 RUSSIAN = "Городская библиотека закрыта по понедельникам и в праздничные дни.\n"
 JAPANESE = "図書館は月曜日が休みです。本を返すときは入口の箱に入れてください。\n"
@@ -74,3 +74,22 @@ def test_utf8_needs_no_detector():
         "is_binary(data); decode(data); decode(data + b'\\0\\xff'); print('chardet' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"
+
+
+@pytest.mark.parametrize("text", ["café au lait", "Price: £5", "It’s 20 °C", "Größe"])
+def test_a_byte_or_two_beyond_ascii_read_as_windows_1252(text):
+    assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("ending", ["\n", " "])
+def test_letters_far_into_a_file_decide_its_encoding(ending):
+    text = f"plain words{ending}" * 30_000 + RUSSIAN * 20
+    assert decode(text.encode("cp1251")) == text
+
+
+@pytest.mark.parametrize(
+    ("label", "codec"),
+    [("Latin1", "cp1252"), ("x-sjis", "cp932"), ("GB2312", "gb18030"), ("euc_kr", "cp949")],
+)
+def test_names_mean_what_they_do_in_a_browser(label, codec):
+    assert codec_named(label) == codec
