@@ -115,6 +115,7 @@ class Corpus:
         files_with_matches: bool = False,
         timeout: float | None = None,
         retrieval: str | None = None,
+        explain: bool = False,
     ) -> SearchResult:
         """Ranked, cited passages. A list as `query` finds any of its phrases."""
         request = Request(
@@ -127,6 +128,7 @@ class Corpus:
             case_sensitive=case_sensitive,
             similarity=similarity,
             files_with_matches=files_with_matches,
+            explain=explain,
         )
         deadline = Deadline(timeout)
         if retrieval is not None and not self._hybrid_ranker:

@@ -12,6 +12,7 @@ from greplore.backend.searcher import (
     BLOCK_BYTES,
     BM25_B,
     BM25_K1,
+    CODE_KINDS,
     LOCAL_TOPIC,
     WINDOW_K1,
     Forms,
@@ -23,6 +24,7 @@ from greplore.backend.searcher import (
     TermCount,
     WeightedTerm,
     Window,
+    code_length,
 )
 from greplore.backend.text import Excerpt, FileChangedError, PagedText, StaleViewError
 from greplore.backend.view import Backend, Progress, View, summarise_skips
@@ -31,6 +33,7 @@ __all__ = [
     "BLOCK_BYTES",
     "BM25_B",
     "BM25_K1",
+    "CODE_KINDS",
     "LOCAL_TOPIC",
     "WINDOW_K1",
     "Backend",
@@ -55,5 +58,6 @@ __all__ = [
     "View",
     "WeightedTerm",
     "Window",
+    "code_length",
     "summarise_skips",
 ]

@@ -18,13 +18,22 @@ MARKUP_CHARS = 1_500
 
 
 class Spot(NamedTuple):
-    """A range of a file that is worth showing. With `in_markup` it is one of `Document.markup`."""
+    """A range of a file that is worth showing. With `in_markup` it is one of `Document.markup`.
+
+    `parts` names what its score adds up from.
+    """
 
     document: Document
     start: int
     end: int
     score: float
     in_markup: bool = False
+    parts: tuple[tuple[str, float], ...] = ()
+
+    def scaled(self, factor: float, reason: str) -> "Spot":
+        """With its score multiplied, and the change among its parts."""
+        score = self.score * factor
+        return self._replace(score=score, parts=(*self.parts, (reason, score - self.score)))
 
 
 class FileMatches(NamedTuple):

@@ -15,6 +15,17 @@ WINDOW_K1 = 0.5
 # A book is about a term only here and there. So that short files do not always beat it, a place
 # gets this share of its own score wherever its file's score is less.
 LOCAL_TOPIC = 0.25
+CODE_KINDS = frozenset({FileKind.SOURCE, FileKind.TEST, FileKind.EXAMPLE})
+_CODE_LENGTH_SHARE = 0.1
+
+
+def code_length(size: int, usual_size: float) -> int:
+    """The length that BM25 takes a file of CODE_KINDS to have.
+
+    A long source file is the heart of its project, and a tiny one is a stub, so the length of
+    code counts for less than that of prose.
+    """
+    return int(usual_size + size * _CODE_LENGTH_SHARE)
 
 
 class Statistics(NamedTuple):
@@ -24,6 +35,7 @@ class Statistics(NamedTuple):
     block_count: int
     mean_size: float
     languages: Mapping[str, float]
+    kinds: frozenset[int] = frozenset()  # each FileKind that is there
 
 
 class Forms(NamedTuple):
@@ -70,8 +82,9 @@ class RankedQuery(NamedTuple):
     """A window is two blocks, and scores by BM25 on its terms with WINDOW_K1 and no length norm.
 
     To that is added its file's score, or LOCAL_TOPIC of its own if that is more. A file scores by
-    BM25 with `usual_size` as the mean length, and by its name. The sum is multiplied by the
-    weight of the file's kind, and by `spread` for each better window of the same file.
+    BM25 with `usual_size` as the mean length (see `code_length`), and by its name. The sum is
+    multiplied by the weight of the file's kind, by its path's weight (which is at most 1), and by
+    `spread` for each better window of the same file.
 
     A window holds every one of `required`. Its text has `margin` characters to each side, and
     `tail` more at its end. Without `required`, it is cut in two at a heading.
@@ -81,6 +94,7 @@ class RankedQuery(NamedTuple):
     usual_size: float = 1.0
     required: Sequence[Forms] = ()
     kind_weights: Mapping[FileKind, float] = {}
+    path_weights: Mapping[str, float] = {}
     spread: float = 1.0
     margin: int = 120
     tail: int = 0

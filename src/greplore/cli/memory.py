@@ -8,7 +8,15 @@ from typing import Any
 
 from greplore.cli.model_options import add_model_arguments, model_from
 from greplore.cli.options import add_json_argument
-from greplore.cli.output import ProgressLine, counted, note, print_json, printable, styled
+from greplore.cli.output import (
+    ProgressLine,
+    counted,
+    note,
+    print_explanation,
+    print_json,
+    printable,
+    styled,
+)
 from greplore.errors import InputError, NotFoundError
 from greplore.memory import Event, Memory, MemoryPassage
 from greplore.memory.memory import DEFAULT_LISTED
@@ -226,8 +234,7 @@ def _print_passage(passage: MemoryPassage) -> None:
     if passage.events:
         print(styled(f"dates: {'; '.join(passage.events)}", "dim"))
     if passage.explanation:
-        parts = ", ".join(f"{name} {value:g}" for name, value in passage.explanation.items())
-        print(styled(f"score {passage.score:g}: {parts}", "dim"))
+        print_explanation(passage.score, passage.explanation)
     print()
 
 

@@ -79,3 +79,9 @@ class ProgressLine:
         if line or self._width:
             print(f"\r{line:<{self._width}}\r", end="", file=sys.stderr, flush=True)
             self._width = len(line)
+
+
+def print_explanation(score: float, parts: dict[str, float]) -> None:
+    """The line that `--explain` adds under a passage."""
+    listed = ", ".join(f"{name} {value:g}" for name, value in parts.items())
+    print(styled(f"score {score:g}: {listed}", "dim"))

@@ -12,7 +12,15 @@ from greplore.cli.options import (
     add_semantic_arguments,
     corpus_from,
 )
-from greplore.cli.output import counted, marked, note, print_json, styled, uses_colour
+from greplore.cli.output import (
+    counted,
+    marked,
+    note,
+    print_explanation,
+    print_json,
+    styled,
+    uses_colour,
+)
 from greplore.errors import InputError
 from greplore.search.request import (
     DEFAULT_BUDGET,
@@ -45,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-s", "--case-sensitive", action="store_true", help="match case")
     add("--similarity", type=float, default=DEFAULT_SIMILARITY, help="for fuzzy mode, up to 1")
     add("-l", "--files-with-matches", action="store_true", help="list files with their counts")
+    add("--explain", action="store_true", help="show the parts of each score")
     add("--timeout", type=float, metavar="SECONDS", help="then return what has been found")
     add("--retrieval", choices=("lexical", "vector", "fused"), help="(default: by --semantic)")
     add_semantic_arguments(parser)
@@ -58,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
     matching["similarity"] = args.similarity
     names = ["collection", "glob", "since", "until", "where", "budget", "offset", "context"]
     options: dict[str, Any] = {
-        n: getattr(args, n) for n in (*names, "files_with_matches", "timeout", "retrieval")
+        n: getattr(args, n)
+        for n in (*names, "files_with_matches", "timeout", "retrieval", "explain")
     }
     args.semantic |= args.retrieval in ("vector", "fused")
     limit = default_limit if args.limit is None else args.limit
@@ -100,6 +110,8 @@ def print_result(result: SearchResult, request: Request) -> None:
     for passage in result.passages:
         print(heading_of(passage))
         print(marked(passage.text, highlight(passage.text) if highlight else (), "bold", "red"))
+        if passage.explanation:
+            print_explanation(passage.score, passage.explanation)
         print()
     print_notes(result)
 

@@ -204,7 +204,7 @@ class IndexSearcher:
 
     def _file_scores(self, query: RankedQuery) -> tuple["array[float]", "array[float]"]:
         """By text and name together, and by name alone."""
-        sizes = self._catalog.sizes
+        sizes = self._selection.lengths(query.usual_size)
         by_name = float_zeros(len(sizes))
         for term in query.terms:
             if term.in_name:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import compress
 
-from greplore.backend import Statistics
+from greplore.backend import CODE_KINDS, Statistics, code_length
 from greplore.index.catalog import Catalog
 from greplore.index.postings import SegmentView
 from greplore.index.segment import CONTINUES
@@ -27,6 +27,7 @@ class Selection:
         ]
         self._first_blocks = [placed.first_block for placed in self._placed]
         self._first_extents = [placed.first_extent for placed in self._placed]
+        self._lengths: dict[float, array[int]] = {}
 
     @cached_property
     def views(self) -> list[SegmentView]:
@@ -55,6 +56,21 @@ class Selection:
                 found.append((at, low, high))
         return found
 
+    def lengths(self, usual_size: float) -> "array[int]":
+        """Each file's length for BM25."""
+        sizes = self.catalog.sizes
+        if CODE_KINDS.isdisjoint(self.statistics.kinds):
+            return sizes
+        if (lengths := self._lengths.get(usual_size)) is None:
+            lengths = sizes[:]
+            for segment, first, _, _ in self._placed:
+                for extent, kind in enumerate(segment.kinds, first):
+                    if kind in CODE_KINDS and self.mask[extent]:
+                        file = self.catalog.files[extent]
+                        lengths[file] = code_length(sizes[file], usual_size)
+            self._lengths = {usual_size: lengths}
+        return lengths
+
     @cached_property
     def seams(self) -> "array[int]":
         """In order, the corpus-wide blocks at which a file passes from one extent to another."""
@@ -72,8 +88,10 @@ class Selection:
     @cached_property
     def statistics(self) -> Statistics:
         sizes, blocks = [0] * len(LANGUAGES), 0
+        kinds: set[int] = set()
         for segment, first, _, _ in self._placed:
             edges, count = segment.first_blocks, len(segment.paths)
+            kinds.update(compress(segment.kinds, self.mask[first : first + count]))
             for extent in compress(range(count), self.mask[first : first + count]):
                 if size := segment.sizes[extent]:
                     sizes[segment.languages[extent]] += size
@@ -83,4 +101,6 @@ class Selection:
         shares = {
             name: size / known for name, size in zip(LANGUAGES, sizes, strict=True) if name and size
         }
-        return Statistics(files, blocks, max(1.0, sum(sizes) / max(files, 1)), shares)
+        return Statistics(
+            files, blocks, max(1.0, sum(sizes) / max(files, 1)), shares, frozenset(kinds)
+        )

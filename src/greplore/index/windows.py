@@ -17,6 +17,8 @@ from greplore.text.words import LANGUAGES
 _MIN_BLOCK_CHARS = 100
 # Past this many, a file's further windows are lowered no more.
 _MAX_SPREAD_STEPS = 6
+# Bounds the work where all the best windows are lowered.
+_MAX_WAITING = 1000
 _KINDS = list(FileKind)
 
 
@@ -60,23 +62,24 @@ def best_windows(
 
 
 def _spread(selection: Selection, query: RankedQuery, evidence: Evidence) -> Iterator[int]:
-    """Lower each window by the query's `spread` for each better one of its file."""
+    """Lower each window by its path's weight, and by `spread` for each better one of its file."""
     picked = _best_first(selection, query, evidence)
-    if query.spread == 1:
+    if query.spread == 1 and not query.path_weights:
         yield from (item for _, _, item in picked)
         return
     seen: Counter[int] = Counter()
     starts: set[int] = set()
     waiting: list[tuple[float, int, int]] = []
     for negated, order, item in picked:
-        while waiting and waiting[0] < (negated, order, item):
+        while waiting and (waiting[0] < (negated, order, item) or len(waiting) > _MAX_WAITING):
             yield heapq.heappop(waiting)[2]
         file, start = order >> 32, item >> 2
         steps = min(seen[file], _MAX_SPREAD_STEPS)
         # A window that overlaps a better one is the same place, and lowers no other.
         seen[file] += starts.isdisjoint((start - 1, start + 1))
         starts.add(start)
-        heapq.heappush(waiting, (negated * query.spread**steps, order, item))
+        weight = query.path_weights.get(selection.catalog.paths[file], 1.0)
+        heapq.heappush(waiting, (negated * weight * query.spread**steps, order, item))
     yield from (item for _, _, item in sorted(waiting))
 
 

@@ -122,6 +122,7 @@ def _ranked(
     view: View, request: Request, deadline: Deadline, glossary: Glossary | None, follow: Follow
 ) -> SearchResult:
     from greplore.search.advice import advise_ranked
+    from greplore.search.logs import with_different_lines_first
     from greplore.search.rank import Ranker
     from greplore.search.repeats import with_copies_later
 
@@ -140,10 +141,12 @@ def _ranked(
         counts, scores = ranker.file_counts(), ranker.file_scores
         paths = set(counts if query.required else counts | scores)
         paths = paths.intersection(*({file.path for file in each.files()} for each in exact))
-        ordered = sorted(paths, key=lambda path: (-round(scores.get(path, 0), 6), path))
+        scores = {path: round(scores.get(path, 0) * ranker.file_weight(path), 6) for path in paths}
+        ordered = sorted(paths, key=lambda path: (-scores[path], path))
         result = _file_list(request, (FileCount(path, counts.get(path, 0)) for path in ordered))
     else:
         spots: Iterable[Spot] = ranker.spots(each_hit=request.context is not None)
+        spots = with_different_lines_first(spots, ranker.score_lines)
         for texts in checks:
             phrases = [Phrase(text, case_sensitive=request.case_sensitive) for text in texts]
             spots = filter(partial(_holds, texts, [p for p in phrases if p.needle]), spots)

@@ -20,6 +20,9 @@ _MIN_LANGUAGE_SHARE = 0.1
 _MIN_RESPELT_LETTERS = 4
 _MAX_RESPELT_WORDS = 12
 _TWO_EDITS_FROM_LETTERS = 8
+_PARTED_LETTERS = range(4, 21)
+_MAX_PARTED_TERMS = 30
+_SHORT_QUERY_TERMS, _RARE_OCCURRENCES = 3, 200
 
 
 @dataclass(slots=True)
@@ -51,6 +54,8 @@ def expand(
     glossed = _add_glossary_terms(query, glossary, expansion)
     terms = [term for term in query.terms if not term.is_minor]
     _look_up(terms, query, searcher, expansion, by_name)
+    if parted := _add_hyphenated(terms, searcher, expansion):
+        _look_up(parted, query, searcher, expansion, by_name)
     lacking = [term for term in terms if not expansion.has(term)]
     known = [term.text for term in glossed if expansion.has(term)]
     expansion.missing = _missing_words(lacking, known, expansion)
@@ -70,10 +75,12 @@ def expand(
 
 
 def closest_spelling(word: str, searcher: Searcher) -> str | None:
-    """The commonest word one edit away, or two for a long word. A swap is one edit."""
+    """The commonest word that `word` may be a typo for: one edit away, or two for a long word."""
     if len(word) < _MIN_RESPELT_LETTERS:
         return None
     from rapidfuzz.distance.OSA import distance
+
+    from greplore.search.spelling import looks_like_typo
 
     edits = 2 if len(word) >= _TWO_EDITS_FROM_LETTERS else 1
     counts = {w: n for w, (_, n) in searcher.near_words(word, 1 - edits / len(word)).items()}
@@ -82,7 +89,32 @@ def closest_spelling(word: str, searcher: Searcher) -> str | None:
         if found.occurrences:
             counts[swapped] = found.occurrences
     close = [(distance(word, other), -count, other) for other, count in counts.items()]
-    return min(close)[2] if close and min(close)[0] <= edits else None
+    likely = (other for n, _, other in sorted(close) if n <= edits and looks_like_typo(word, other))
+    return next(likely, None)
+
+
+def _add_hyphenated(terms: list[Term], searcher: Searcher, expansion: Expansion) -> list[Term]:
+    """`wifi` may be written `Wi-Fi`, and `maxsize` `max_size`. Gives the terms that gain a form.
+
+    Each place in a word costs a look-up, so a long query tries only the words that it lacks.
+    """
+    most = _RARE_OCCURRENCES if len(terms) <= _SHORT_QUERY_TERMS else 0
+    splits = [
+        (term, term.text[:at], term.text[at:])
+        for term in terms[:_MAX_PARTED_TERMS]
+        if term.text in term.words and term.text.isalpha() and len(term.text) in _PARTED_LETTERS
+        if expansion.counts[term].occurrences <= most
+        for at in range(1, len(term.text) - 1)
+    ]
+    for half in (2, 1):
+        counts = searcher.count([Forms((each[half],)) for each in splits]) if splits else []
+        splits = [each for each, found in zip(splits, counts, strict=True) if found.occurrences]
+    forms = [(term, first + mark + second) for term, first, second in splits for mark in "-_"]
+    counts = searcher.count([Forms(texts=(text,)) for _, text in forms]) if forms else []
+    present = [each for each, found in zip(forms, counts, strict=True) if found.occurrences]
+    for term, text in present:
+        term.needles.setdefault(text, _RUN_TOGETHER)
+    return list(dict.fromkeys(term for term, _ in present))
 
 
 def _look_up(

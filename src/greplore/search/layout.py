@@ -82,6 +82,22 @@ class ProseSurroundings(Surroundings):
             return Bond.LOOSE
         return Bond.LOOSE if lower["indent"] and above and self._is_in_block(above) else plain
 
+    def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
+        """A manual explains and then gives the command, so a passage runs on to one that is near."""
+        starts = self._starts
+        for number in range(first, len(starts)):
+            if self._size(starts[first], self._ends[number]) > sizes.most:
+                break
+            if self._is_code(number):
+                last = max(last, number)
+                break
+        return super()._with_neighbours(first, last, sizes)
+
+    def _is_code(self, number: int) -> bool:
+        block = _BLOCK.match(self._text, self._starts[number])
+        is_literal = number > 0 and self._text.endswith("::", 0, self._ends[number - 1])
+        return is_literal or bool(block and block["code"])
+
     def _is_in_block(self, number: int) -> bool:
         """Whether every line is indented, and not only the first, as in a novel."""
         second_line = self._text.find("\n", self._starts[number], self._ends[number]) + 1

@@ -32,5 +32,6 @@ def spread_over_files(
         if score < -bound - 1e-9:
             heapq.heappush(heap, (-score, file, shown, rest, spot))
             continue
-        yield spot._replace(score=score)
+        best = file.weight * spot.score
+        yield spot._replace(score=score, parts=(("matches", best), ("same file", score - best)))
         heapq.heappush(heap, (-score * (shown + 1) / (shown + 2), file, shown + 1, rest, None))

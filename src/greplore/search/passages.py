@@ -21,6 +21,8 @@ RANKED_SIZES = Sizes(300, 900, 1400)
 _MAX_GAP_CHARS = 12
 # A section this short is a heading with next to nothing under it.
 _BARE_SECTION_CHARS = 100
+_MAX_BARE_CHARS = 400
+_FIELDS_CHARS = 4096
 # A line longer than this is shown in part.
 _WHOLE_LINE_BYTES = 2000
 _USUAL_LINE_CHARS = 80
@@ -73,14 +75,16 @@ class PassageBuilder:
                 self.is_shortened, smaller = True, room
                 # Cuts take a CRLF for one byte, so one may come out a little too long.
                 while size > room:
-                    excerpt = self._excerpt(cut.spot, cut.excerpt.offset, cut.excerpt.end, smaller)
+                    excerpt = self._excerpt(
+                        cut.spot, cut.excerpt.offset, cut.excerpt.end, self._sizes, smaller
+                    )
                     size = size_of(excerpt.text)
                     smaller -= size - room
                 if not excerpt.text:
                     self.has_more = bool(self.passages)
                     return
             room -= size
-            self.passages.append(passage_of(cut.spot, excerpt))
+            self.passages.append(passage_of(cut.spot, excerpt, explain=request.explain))
             if len(self.passages) == request.limit:
                 self.has_more = not is_last
                 return
@@ -124,21 +128,36 @@ class PassageBuilder:
         at = bisect_left(shown, ((spot.start + spot.end) // 2 + 1, 0))
         floor = shown[at - 1][1] if at else 0
         ceiling = shown[at][0] if at < len(shown) else _text_of(spot).length
-        first, last = 0, _UNLIMITED
+        first, last, sizes = 0, _UNLIMITED, self._sizes
         if (
             self._request.context is None
             and not spot.in_markup
             and is_prose(syntax_of(document.path))
         ):
-            first, last = _section_of(document, max(spot.start, floor), min(spot.end, ceiling))
+            start, end = max(spot.start, floor), min(spot.end, ceiling)
+            first, last = document.section_range(start)
+            heading_end = first
+            if not first and (fields_end := _fields_end(document)):
+                if start > fields_end:
+                    first = heading_end = fields_end
+                else:  # the fields name the page, and its opening is what they stand for
+                    heading_end = fields_end + sizes.least
+                    sizes = Sizes(sizes.usual, sizes.most, sizes.most)
+            last = _end_of_body(document, heading_end, last, end)
         is_mid_line = at > 0 and floor >= first
         excerpt = self._excerpt(
-            spot, max(floor, first), min(ceiling, last), _UNLIMITED, is_mid_line
+            spot, max(floor, first), min(ceiling, last), sizes, _UNLIMITED, is_mid_line
         )
         return _Cut(spot, excerpt, last)
 
     def _excerpt(
-        self, spot: Spot, floor: int, ceiling: int, room: int, is_mid_line: bool = False
+        self,
+        spot: Spot,
+        floor: int,
+        ceiling: int,
+        sizes: Sizes,
+        room: int,
+        is_mid_line: bool = False,
     ) -> Excerpt:
         """The best cut of at most `room` bytes between two offsets."""
         document, context, text = spot.document, self._request.context, _text_of(spot)
@@ -147,7 +166,7 @@ class PassageBuilder:
         longest_line = _WHOLE_LINE_BYTES + 3 * (end - start)
         reach = longest_line + 1 + _WHOLE_LINE_BYTES * (context or 0)
         # Most lines are short, and then a paragraph's length to each side is all that is needed.
-        near = self._sizes.most * 9 // (24 if document.is_mostly_cjk else 8) + _USUAL_LINE_CHARS
+        near = sizes.most * 9 // (24 if document.is_mostly_cjk else 8) + _USUAL_LINE_CHARS
         for each in (near, reach) if context is None else (reach,):
             around = text.read(max(floor, start - each), min(ceiling, end + each))
             offset, stop = around.offset, around.end
@@ -164,7 +183,6 @@ class PassageBuilder:
             lines.drop_first_line()
         if stop < ceiling:
             lines.drop_last_line()
-        sizes = self._sizes
         if room < sizes.most:
             sizes = Sizes(*(min(size, room) for size in sizes))
         if lines.core_size > min(room, longest_line):
@@ -181,23 +199,20 @@ def _text_of(spot: Spot) -> PagedText:
     return document.markup if spot.in_markup and document.markup else document.body
 
 
-def _section_of(document: Document, start: int, end: int) -> tuple[int, int]:
-    """A passage stays under one heading, unless the match does not or that is all there is."""
-    first, last = document.section_range(start)
-    length = document.body.length
-    bare_end = first + _BARE_SECTION_CHARS
-    if not first and (fields_end := _fields_end(document, last)):
-        if start > fields_end:
-            first = fields_end
-        bare_end = fields_end + _BARE_SECTION_CHARS
-    while last < length and (last < end or last <= bare_end):
-        bare_end = last + _BARE_SECTION_CHARS if last <= bare_end else 0
-        last = document.section_range(last)[1]
-    return first, last
+def _end_of_body(document: Document, start: int, end: int, match_end: int) -> int:
+    """A passage stays in its section, unless the match does not or the section has no body."""
+    bare_end = start + _BARE_SECTION_CHARS
+    while end < document.body.length and (end < match_end or end <= bare_end):
+        bare_end = max(bare_end, end + _BARE_SECTION_CHARS) if end <= bare_end else 0
+        end = document.section_range(end)[1]
+        if end > max(start + _MAX_BARE_CHARS, match_end):
+            break
+    return end
 
 
-def _fields_end(document: Document, before: int) -> int:
-    return front_matter_end(document.body.read(0, min(before, 4096)).text) if document.fields else 0
+def _fields_end(document: Document) -> int:
+    """Where a file's front matter ends, or 0."""
+    return front_matter_end(document.body.read(0, _FIELDS_CHARS).text) if document.fields else 0
 
 
 def _joined(better: _Cut, worse: _Cut, most: int) -> _Cut | None:
@@ -221,7 +236,16 @@ def _joined(better: _Cut, worse: _Cut, most: int) -> _Cut | None:
     return _Cut(spot, whole, lower.section_end)
 
 
-def passage_of(spot: Spot, excerpt: Excerpt) -> Passage:
+def _explanation(spot: Spot) -> dict[str, float]:
+    """What no part accounts for is its place in the order, as when rankings are fused."""
+    parts: dict[str, float] = defaultdict(float)
+    for name, value in spot.parts:
+        parts[name] += value
+    parts["order"] = spot.score - sum(parts.values())
+    return {name: round(value, 4) for name, value in parts.items() if abs(value) > 2e-4}
+
+
+def passage_of(spot: Spot, excerpt: Excerpt, *, explain: bool = False) -> Passage:
     document = spot.document
     place = max(spot.start, excerpt.offset)
     if spot.in_markup:
@@ -239,6 +263,7 @@ def passage_of(spot: Spot, excerpt: Excerpt) -> Passage:
         text=excerpt.text,
         score=round(spot.score, 4),
         origin="companion" if document.role == "companion" else "source",
+        explanation=_explanation(spot) if explain else None,
         offset=excerpt.offset,
         match=(max(spot.start - excerpt.offset, 0), min(spot.end - excerpt.offset, length)),
     )

@@ -1,19 +1,18 @@
 """The one ranker: the back end picks windows by BM25, and proximity finds the best places in them.
 
-A place's score adds the terms near it, its heading, and its file's name and whole text. All of
-it follows from the query and the files in view.
+A place's score adds the terms near it, its heading, and its file's name and whole text, and
+`Priors` multiplies the sum. All of it follows from the query and the files in view.
 """
 
-import heapq
 import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 from greplore.backend import (
+    CODE_KINDS,
     LOCAL_TOPIC,
     Document,
     Forms,
@@ -27,9 +26,13 @@ from greplore.backend.matches import find_phrases
 from greplore.deadline import Deadline
 from greplore.search.expand import expand, languages_of
 from greplore.search.glossary import Glossary
+from greplore.search.places import Place, best_first
+from greplore.search.priors import Factors, Priors
 from greplore.search.proximity import Peak, ProximityScorer
 from greplore.search.query import Term, parse_query
 from greplore.sources.store import role_of
+from greplore.structure.kinds import kind_of_file
+from greplore.structure.names import HUMP
 from greplore.structure.reading import has_markup
 from greplore.text.fold import fold, fold_letters
 from greplore.text.phrase import Phrase
@@ -40,6 +43,7 @@ _TOPIC_BYTES = 4000
 _WHOLE_FILE = 1.0
 _FILE_NAME = 0.4
 _HEADING = 0.25
+_DEFINITION_NAME = 0.4  # in code, where a name is often all that says what a function does
 _WHOLE_QUERY = 0.5
 # Terms that are neighbours in the query and in the text count again, by this share.
 _NEIGHBOURS = 0.2
@@ -50,24 +54,15 @@ _COMPANION = 0.85
 # The other terms only order them.
 _OCCURRENCE_BUDGET = 300_000
 _MAX_TERMS = 200
-# Then the next batch of windows is read, in case it holds better places than those left.
-_PLACES_PER_BATCH = 36
+# In a repository, picking also spreads over files and takes more windows, since names and
+# definitions then reorder them.
+_PICKING_SPREAD, _REPOSITORY_BATCH = 0.9, 96
 _MAX_WHOLE_QUERY_TERMS = 12
-
-
-class Place(NamedTuple):
-    """A range of a window's text, with its score and the parts of that which are its own."""
-
-    score: float
-    window: Window
-    start: int
-    end: int
-    words: float
-    heading: float
+_PLACES_PER_CHECK = 36
 
 
 class Ranker:
-    """One question on one view. Without `by_name`, files' names and titles count for nothing."""
+    """One question on one view. Without `by_name`, files' names, kinds and titles do not count."""
 
     def __init__(
         self,
@@ -84,6 +79,7 @@ class Ranker:
         self.statistics = self.searcher.statistics()
         self.query = parse_query(text, languages_of(self.statistics))
         self.expansion = expand(self.query, self.searcher, glossary or Glossary(), by_name=by_name)
+        self._priors = Priors(self.query, view, self.searcher) if by_name else None
         self._forms = dict(self.expansion.forms)
         self._counts = {term: found.occurrences for term, found in self.expansion.counts.items()}
         self._required = self._add_required(case_sensitive)
@@ -102,6 +98,11 @@ class Ranker:
     def file_scores(self) -> dict[str, float]:
         """BM25 of each whole file and of its name, for the files that have a score."""
         return self.searcher.file_scores(self._ranked_query)
+
+    def file_weight(self, path: str) -> float:
+        """What the rules on a file's kind, name and language multiply its score by."""
+        factors = self._priors.of_file(path, kind_of_file(path)) if self._priors else ()
+        return math.prod(factor for _, factor in factors)
 
     def file_counts(self) -> dict[str, int]:
         """How often the query's words occur in each file that has its required phrases."""
@@ -129,29 +130,36 @@ class Ranker:
         inside += [self._numbers[term] for term in self._required if term in self._numbers]
         return self._scorer.best([fold(text).text for text in texts], [inside] * len(texts))
 
+    def score_lines(self, lines: Sequence[str]) -> list[float]:
+        """As `score_texts`, but 0 for a line that lacks a required phrase or every main term."""
+        scores = [0.0] * len(lines)
+        required = [self._numbers[term] for term in self._required]
+        texts = [fold(line).text for line in lines]
+        for peak in self._scorer.peaks(texts, [required] * len(texts), False):
+            scores[peak.text] = max(scores[peak.text], peak.score)
+        return scores
+
     def places(self, *, each_hit: bool = False) -> Iterator[Place]:
         """Best first. With `each_hit` a place is one word, and not the sentence around it."""
         if not all(self._counts[term] for term in self._required):
             return
-        batches = self.searcher.best_windows(self._ranked_query)
-        heap: list[tuple[float, str, int, int, int, Place]] = []
-        ceiling, serial = math.inf, count()
-        while (batch := next(batches, None)) or heap:
-            for place in self._places_in(batch, each_hit) if batch else ():
-                window = place.window
-                order = window.path, window.start, window.lead + place.start, next(serial)
-                heapq.heappush(heap, (-place.score, *order, place))
-            for _ in range(min(len(heap), _PLACES_PER_BATCH)):
-                place = heapq.heappop(heap)[-1]
-                ceiling = min(ceiling, place.score)  # a later batch may hold a slightly better one
-                yield place if ceiling == place.score else place._replace(score=ceiling)
-            if self._deadline.passed():
+        priors = self._priors
+        windows = self.searcher.best_windows(self._ranked_query)
+        batches = (self._places_in(batch, each_hit) for batch in windows)
+        places = best_first(batches, lambda w: priors.spread(w.path, w.kind) if priors else 1.0)
+        for given, place in enumerate(places, 1):
+            yield place
+            if not given % _PLACES_PER_CHECK and self._deadline.passed():
                 return
 
     def spots(self, *, each_hit: bool = False) -> Iterator[Spot]:
-        """The places, each as a range of its file's own text."""
+        """The places, each as a range of its file's own text. A name's definitions come first."""
         documents: dict[str, Document] = {}
         for place in self.places(each_hit=each_hit):
+            if not documents and self._priors and not self._required:
+                for strength, document, start, end in self._priors.definitions():
+                    score = place.score * (1 + strength)
+                    yield Spot(document, start, end, score, parts=(("definition", score),))
             if (path := place.window.path) not in documents:
                 documents[path] = self._view.document(path)
             yield spot_of(place, documents[path])
@@ -214,12 +222,18 @@ class Ranker:
             if term in self.expansion.counts and (named := self.expansion.counts[term].named_files):
                 in_name = _FILE_NAME * term.weight * min(_idf(named, files), self._rarity(term))
             terms.append(WeightedTerm(forms, in_window, in_file, in_name))
-        return RankedQuery(
+        query = RankedQuery(
             terms,
             usual_size=min(self.statistics.mean_size, _TOPIC_BYTES),
             required=[self._forms[term] for term in self._required],
             tail=max((len(term.text) for term in self._required), default=0),
         )
+        if not (priors := self._priors):
+            return query
+        query = query._replace(kind_weights=priors.kind_weights, path_weights=priors.path_weights)
+        if priors.has_code:
+            query = query._replace(spread=_PICKING_SPREAD, batch_size=_REPOSITORY_BATCH)
+        return query
 
     @cached_property
     def _numbers(self) -> dict[Term, int]:
@@ -271,13 +285,28 @@ class Ranker:
             elif has_markup(window.path):
                 peaks += self._through_markup(window, at, inside[at])
         headings = {title: self._heading_score(title) for title in {w.title for w in windows}}
-        shares = {w.path: _COMPANION if role_of(w.path) == "companion" else 1 for w in windows}
+        of_file = {path: self._factors(w) for path, w in {w.path: w for w in windows}.items()}
+        of_place = self._priors.of_place if self._priors and self._priors.identifiers else None
         for words, at, start, end in peaks:
             window = windows[at]
-            heading = headings[window.title]
+            heading, factors = headings[window.title], of_file[window.path]
+            if heading and window.kind in CODE_KINDS:
+                heading *= _DEFINITION_NAME / _HEADING
+            if heading and self._priors:
+                factors += self._priors.of_heading(window)
+            if of_place:
+                factors += of_place(window, start, end)
             topic = max(window.file_score + window.name_score, LOCAL_TOPIC * words)
-            score = round((words + heading + topic) * shares[window.path], 4)
-            yield Place(score, window, start, end, words, heading)
+            score = words + heading + topic
+            for _, factor in factors:
+                score *= factor
+            yield Place(round(score, 4), window, start, end, words, heading, topic, factors)
+
+    def _factors(self, window: Window) -> Factors:
+        factors: Factors = ()
+        if self._priors:
+            factors = self._priors.of_file(window.path, window.kind, is_named=window.name_score > 0)
+        return factors + (("companion", _COMPANION),) * (role_of(window.path) == "companion")
 
     def _through_markup(self, window: Window, at: int, inside: list[int]) -> list[Peak]:
         """The places of required phrases that markup breaks up, and that only a reader sees."""
@@ -296,7 +325,7 @@ class Ranker:
     def _heading_score(self, title: str | None) -> float:
         if not title:
             return 0.0
-        folded = fold_letters(title)
+        folded = fold_letters(f"{title} {HUMP.sub(' ', title)}")
         words = set(re.findall(r"[^\W_]+", folded))
         terms = [term for word in words for term in self._terms_of_word.get(word, ())]
         terms += [term for needle, term in self._needles if needle in folded]
@@ -319,14 +348,14 @@ def spot_of(place: Place, document: Document) -> Spot:
     """Map a place in folded text back to the file's own text."""
     window = place.window
     if place.start == place.end:
-        return Spot(document, 0, 0, place.score)
+        return Spot(document, 0, 0, place.score, parts=place.parts())
     first = max(window.start - 1, 0)  # a neighbour on each side decides how white space folds
     pages = document.body.pages_over(first, window.end + 1)
     folded = fold(pages.text[first - pages.offset : window.end + 1 - pages.offset])
     shift = bisect_left(folded.origins, window.start - first) + window.lead
     count = len(folded.origins)
     low, high = folded.span(min(place.start + shift, count - 1), min(place.end + shift, count))
-    return Spot(document, first + low, first + high, place.score)
+    return Spot(document, first + low, first + high, place.score, parts=place.parts())
 
 
 def _idf(holders: float, total: float) -> float:

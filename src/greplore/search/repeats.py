@@ -28,7 +28,7 @@ def with_copies_later(spots: Iterable[Spot]) -> Iterator[Spot]:
         if size_of(wording) < _MIN_BYTES or first_holders.setdefault(wording, path) == path:
             yield spot
             continue
-        waiting.append(spot._replace(score=spot.score * _COPY_SHARE))
+        waiting.append(spot.scaled(_COPY_SHARE, "copy"))
         if len(waiting) > _MAX_WAITING:
             yield waiting.popleft()._replace(score=spot.score)
     yield from waiting

@@ -29,6 +29,7 @@ class Request:
     case_sensitive: bool = False
     similarity: float = DEFAULT_SIMILARITY
     files_with_matches: bool = False
+    explain: bool = False
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:

@@ -32,6 +32,7 @@ class Passage:
     title: str | None = None  # of its file
     fields: Fields = field(default_factory=dict, hash=False)  # its file's front matter
     ocr: bool = False  # read from a picture, so single characters may be wrong
+    explanation: dict[str, float] | None = field(default=None, hash=False)  # adds up to `score`
 
     @property
     def citation(self) -> str:

@@ -1,0 +1,76 @@
+"""Scored places in windows, and the order in which they are shown."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from greplore.backend import Window
+from greplore.search.priors import Factors
+
+# Then the next batch of windows is read, in case it holds better places than those left.
+_PLACES_PER_BATCH = 36
+# Places this close end up in one passage, so they count as one of their file's.
+_ONE_PASSAGE_CHARS = 350
+# Past this many, a file's further places are lowered no more.
+_MAX_SPREAD_STEPS = 12
+
+
+class Place(NamedTuple):
+    """A range of a window's text. Its score is `words`, `heading` and `file`, times `factors`."""
+
+    score: float
+    window: Window
+    start: int
+    end: int
+    words: float
+    heading: float
+    file: float  # by the file's whole text and its name
+    factors: Factors = ()
+
+    def parts(self) -> tuple[tuple[str, float], ...]:
+        """The score as a sum, with each factor as what it adds or takes away."""
+        name = min(self.window.name_score, self.file)
+        parts = [("words", self.words), ("heading", self.heading), ("file", self.file - name)]
+        parts.append(("name", name))
+        total = self.words + self.heading + self.file
+        for rule, factor in self.factors:
+            parts.append((rule, total * (factor - 1)))
+            total *= factor
+        return tuple(parts)
+
+
+def best_first(
+    batches: Iterator[Iterable[Place]], spread: Callable[[Window], float]
+) -> Iterator[Place]:
+    """`spread` gives the share that a place keeps for each better one of its file."""
+    heap: list[tuple[float, str, int, int, int, Place]] = []
+    given: dict[str, list[int]] = defaultdict(list)
+    ceiling, serial = math.inf, count()
+    while (batch := next(batches, None)) is not None or heap:
+        for place in batch or ():
+            window = place.window
+            order = window.path, window.start, window.lead + place.start, next(serial)
+            heapq.heappush(heap, (-place.score, *order, place))
+        left = _PLACES_PER_BATCH
+        while heap and left:
+            negated, path, start, lead, number, place = heapq.heappop(heap)
+            others, share = given[path], 1.0
+            if others:
+                share = spread(place.window) ** len(others)
+            score = round(place.score * share, 4)
+            if score < -negated:
+                heapq.heappush(heap, (-score, path, start, lead, number, place))
+                continue
+            offset = start + lead
+            if len(others) < _MAX_SPREAD_STEPS and all(
+                abs(offset - other) > _ONE_PASSAGE_CHARS for other in others
+            ):
+                others.append(offset)
+            if share != 1:
+                place = place._replace(factors=(*place.factors, ("same file", share)))
+            ceiling = min(ceiling, score)  # a later batch may hold a slightly better one
+            left -= 1
+            yield place if ceiling == place.score else place._replace(score=ceiling)
