@@ -2,9 +2,7 @@ import pytest
 from support import cases
 
 
-@pytest.mark.parametrize(
-    "case", cases("search") + [c for c in cases("markup_search") if c.values[0]["mode"] == "phrase"]
-)
+@pytest.mark.parametrize("case", cases("search") + cases("markup_search"))
 def test_case(make_corpus, case):
     result = make_corpus(case["files"]).search(case["query"], mode=case["mode"])
     if case["expect"] is None:

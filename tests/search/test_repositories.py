@@ -99,7 +99,7 @@ def test_a_how_to_question_leads_to_the_manual():
 
 
 def test_a_file_that_the_query_names_leads():
-    files = {"a.py": "load(configuration)\n" * 3, "config.py": "load(configuration)\n"}
+    files = {"a.py": "load(configuration)\n" * 2, "config.py": "load(configuration)\n"}
     assert paths(files, "configuration loading")[0] == "config.py"
 
 

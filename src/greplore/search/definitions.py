@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from greplore.backend import Document
-from greplore.structure.outline import MAX_PARSED_CHARS
 from greplore.text.lines import line_end, line_start
 
 _MAX_PARSED_FILES = 6
+# A longer file is rarely written by hand.
+_MAX_FILE_CHARS = 2_000_000
 _MAX_LINE_CHARS = 400
 # How surely each is what someone means by the name. A class is named once, and a variable often.
 _TYPE, _FUNCTION, _MENTION = 1.0, 0.8, 0.4
@@ -69,7 +70,7 @@ def seems_to_define(name: str, document: Document) -> bool:
 
 
 def _glance(name: str, document: Document) -> Iterator[Definition]:
-    if document.body.length > MAX_PARSED_CHARS:
+    if document.body.length > _MAX_FILE_CHARS:
         return
     text = document.body.text()
     # A name without capitals may have been typed in haste.

@@ -100,16 +100,16 @@ def _add_hyphenated(terms: list[Term], searcher: Searcher, expansion: Expansion)
     """
     most = _RARE_OCCURRENCES if len(terms) <= _SHORT_QUERY_TERMS else 0
     splits = [
-        (term, term.text[:at], term.text[at:])
+        (term, (term.text[:at], term.text[at:]))
         for term in terms[:_MAX_PARTED_TERMS]
         if term.text in term.words and term.text.isalpha() and len(term.text) in _PARTED_LETTERS
         if expansion.counts[term].occurrences <= most
         for at in range(1, len(term.text) - 1)
     ]
-    for half in (2, 1):
-        counts = searcher.count([Forms((each[half],)) for each in splits]) if splits else []
+    for half in (1, 0):
+        counts = searcher.count([Forms((halves[half],)) for _, halves in splits]) if splits else []
         splits = [each for each, found in zip(splits, counts, strict=True) if found.occurrences]
-    forms = [(term, first + mark + second) for term, first, second in splits for mark in "-_"]
+    forms = [(term, mark.join(halves)) for term, halves in splits for mark in "-_"]
     counts = searcher.count([Forms(texts=(text,)) for _, text in forms]) if forms else []
     present = [each for each, found in zip(forms, counts, strict=True) if found.occurrences]
     for term, text in present:

@@ -83,7 +83,7 @@ class ProseSurroundings(Surroundings):
         return Bond.LOOSE if lower["indent"] and above and self._is_in_block(above) else plain
 
     def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
-        """A manual explains and then gives the command, so a passage runs on to one that is near."""
+        """A manual explains and then gives the command, so a passage runs on to one nearby."""
         starts = self._starts
         for number in range(first, len(starts)):
             if self._size(starts[first], self._ends[number]) > sizes.most:

@@ -34,7 +34,7 @@ _NAME_OF_DEFINITION, _NAME_OF_SECTION = 0.3, 0.4
 _TITLE = 0.6
 # Without the identifier that was typed, a place is about something else, and surely so if it has
 # the same identifier with another number.
-_LACKS_IDENTIFIER, _OTHER_IDENTIFIER = 0.8, 0.4
+_LACKS_IDENTIFIER, _OTHER_IDENTIFIER = 0.8, 0.25
 _DEFINES_IDENTIFIER = 1.2
 _NEAR_CHARS = 400
 # A name's definition is sought in this many of the files that hold it, and this many are shown.
