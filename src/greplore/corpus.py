@@ -18,10 +18,7 @@ from greplore.errors import InputError
 from greplore.formats import ReadOptions, unsure_encoding_warning
 from greplore.index.cache import erase_corpora_in, erase_from_cache
 from greplore.index.embedded import EmbeddedBackend
-from greplore.search.engine import search
-from greplore.search.glossary import Glossary
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT, DEFAULT_SIMILARITY, Request
-from greplore.search.result import SearchResult
 from greplore.sources.roots import Root, open_stores
 from greplore.sources.rules import Rules
 from greplore.text.lines import count_line_ends
@@ -30,6 +27,7 @@ if TYPE_CHECKING:
     from greplore.backend.reading import Lines
     from greplore.models.embeddings import Embedder
     from greplore.models.rerank import Reranker
+    from greplore.search.result import SearchResult
     from greplore.sources.mapping import GivenPage
     from greplore.urls import BaseUrl
     from greplore.verify import Verification
@@ -116,8 +114,12 @@ class Corpus:
         timeout: float | None = None,
         retrieval: str | None = None,
         explain: bool = False,
-    ) -> SearchResult:
+    ) -> "SearchResult":
         """Ranked, cited passages. A list as `query` finds any of its phrases."""
+        # Imported here, so that `greplore grep` does not wait for the ranker.
+        from greplore.search.engine import search
+        from greplore.search.glossary import Glossary
+
         request = Request(
             query=query,
             mode=mode,
@@ -138,7 +140,7 @@ class Corpus:
 
         doubts: set[str] = set()
 
-        def run(everything: View) -> SearchResult:
+        def run(everything: View) -> "SearchResult":
             view = everything.in_collection(collection).with_roles("source", "companion")
             view = filtered(view, glob=glob, since=since, until=until, where=where, warn=doubts.add)
             if guesses := view.field_values(GUESSED_ENCODING):
@@ -321,7 +323,7 @@ class Corpus:
             return None
         return self._urls.url(view.document(path), line or 1, page)
 
-    def _with_urls(self, view: View, result: SearchResult) -> SearchResult:
+    def _with_urls(self, view: View, result: "SearchResult") -> "SearchResult":
         if not self._urls:
             return result
         passages = []

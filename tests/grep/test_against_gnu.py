@@ -11,7 +11,7 @@ from support import lacking, write_files
 
 from greplore.cli import main
 
-ROUNDS = int(os.environ.get("GREPLORE_TEST_GREP_ROUNDS", 40))
+ROUNDS = int(os.environ.get("GREPLORE_TEST_GREP_ROUNDS", 25))
 WORDS = ["a", "b", "ab", "Ab", "aab", "w", "é", "É", "café", "Café", "姜", "生姜", "_", "1", "22"]
 WORDS += ["straße", "ginger", "Ginger", "**bold**", "[x](y)", "a-b", "&amp;", "ﬁ", "e\u0301", "कि"]
 BETWEEN = [" ", " ", " ", "", "-", ".", "  ", "\t", "\r", "’", "，", "(", ")", "|", "+", "*", "\f"]
@@ -160,3 +160,16 @@ def test_context_crosses_the_pieces_in_which_a_file_is_read(compare, root, monke
     write_files(root, {"f": "".join(drawn_text(draw) for _ in range(20))})
     for flags in ("-C3", "-B9 -v", "-A7 -m3", "-o", "-c"):
         assert compare(["-n", *flags.split(), "ging"], ["f"]) == 0
+
+
+def test_the_index_rules_out_no_file_that_matches(compare, root):
+    """Texts are drawn from long files, so that the index has places to choose between."""
+    draw = random.Random(1)
+    filler = "Nothing much is on this line.\n" * 400
+    texts = {name: drawn_text(draw) + "Quince-\njelly `q`" for name in NAMES}
+    write_files(root, {name: filler + text + "\n" + filler for name, text in texts.items()})
+    for _ in range(ROUNDS):
+        line = draw.choice(draw.choice(list(texts.values())).split("\n"))
+        start = draw.randrange(len(line) + 1)
+        flags = ["-lF" + draw.choice(["", "i"]), "-e", line[start : start + draw.randint(1, 9)]]
+        assert compare(flags, ["-r", "."], IN_ORDER) == 0

@@ -15,17 +15,17 @@ from support import write_files
 ENDLESS = """
 import sys, time
 from pathlib import Path
-import greplore.corpus
+from greplore.search import engine
 from greplore.cli import main
 
-def search(view, request, deadline, glossary):
+def search(view, request, deadline, *rest):
     Path("started").touch()
     while not deadline.passed():
         time.sleep(0.01)
     Path("stopped").touch()
-    return real(view, request, deadline, glossary)
+    return real(view, request, deadline, *rest)
 
-real, greplore.corpus.search = greplore.corpus.search, search
+real, engine.search = engine.search, search
 main(sys.argv[1:])
 """
 FORKING = """

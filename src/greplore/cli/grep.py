@@ -58,6 +58,7 @@ class _Search:
         encodings = [value.rpartition("=") for name, value in flags.given if name == "encoding"]
         opener = Opener(
             literals=[] if self._invert else self._matcher.literals,
+            ignore_case=self._matcher.ignores_case,
             names=NameFilter(globs, [glob for name, glob in flags.given if name == "exclude-dir"]),
             is_recursive=bool(flags.last("r", "R")),
             hidden="hidden" in flags,
@@ -84,6 +85,8 @@ class _Search:
 
     def _search(self, source: Input) -> None:
         printer, summary, limit = self._printer, self._summary, self._limit
+        if source.chunks == () and summary not in ("c", "L"):
+            return
         printer.start_file(source)
         self._is_binary, count = False, 0
         lines = shown_lines(

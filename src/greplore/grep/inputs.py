@@ -11,20 +11,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from io import BufferedIOBase
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
+from greplore.backend import StaleViewError, View, summarise_skips
+from greplore.corpus import Corpus
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
 from greplore.errors import GreploreError, InputError
 from greplore.formats import ReadOptions, Unreadable, extract_all, extractor_signature
 from greplore.grep.reading import CHUNK_BYTES, chunks_of, is_plain_utf8, whole_lines
+from greplore.search.regex import Ranges, candidate_ranges
 from greplore.sources.store import Skip
-
-if TYPE_CHECKING:
-    from greplore.backend import View
 
 # Files that are left out on purpose. Any other that the index skips is read if it is plain text.
 _LEFT_OUT = ("hidden", "ignored", "a link", "a broken link", "greplore's", "not a regular")
+_MAX_RANGES_CHECKED = 50
 
 
 class Input(NamedTuple):
@@ -54,6 +55,8 @@ class NameFilter:
 
     def takes_path(self, path: str) -> bool:
         """A path below the folder that is searched. A folder's own ends in a slash."""
+        if not (self.globs or self.folder_globs):
+            return True
         *folders, name = path.split("/")
         return self.takes_folder(*folders) and (not name or self.takes_file(name))
 
@@ -67,6 +70,7 @@ class Opener:
     """
 
     literals: Sequence[Sequence[str]]
+    ignore_case: bool
     names: NameFilter
     is_recursive: bool
     hidden: bool
@@ -110,8 +114,6 @@ class Opener:
         yield from whole_lines([(result.markup or result.text).encode("utf-8", "replace")])
 
     def _of_store(self, root: str) -> Iterator[Input]:
-        from greplore.corpus import Corpus
-
         is_remote = "://" in root
         if not (self.is_recursive or is_remote):
             yield Input(root, _failing("Is a directory"))
@@ -134,14 +136,13 @@ class Opener:
         for message in corpus._backend.notices():
             self.tell(message)
 
-    def _of_view(self, view: "View", prefix: str, is_remote: bool) -> Iterator[Input]:
-        from greplore.backend import summarise_skips
-        from greplore.search.regex import candidate_ranges
-
+    def _of_view(self, view: View, prefix: str, is_remote: bool) -> Iterator[Input]:
         options = self._options
         skips = [skip for skip in view.skipped if self.names.takes_path(skip.path)]
         unindexed = {skip.path: skip for skip in skips if skip.path not in view}
-        candidates = candidate_ranges(view, self.literals, Deadline()) if self.literals else view
+        candidates: dict[str, Ranges] = {path: [] for path in view.paths}
+        if self.literals:
+            candidates = candidate_ranges(view, self.literals, Deadline())
         left_out: list[Skip] = []
         for path in sorted([*filter(self.names.takes_path, view.paths), *unindexed]):
             place = prefix + path
@@ -154,14 +155,13 @@ class Opener:
                     continue
                 else:
                     chunks = self._of_file(place)
-            elif is_remote or _needs_extraction(place, options):
-                chunks = (
-                    _indexed_text(view, path)
-                    if path in candidates or view.document(path).markup
-                    else ()
-                )
-            elif path in candidates or extractor_signature(path, options):
-                # For HTML and the like the index holds the text, and here the markup counts too.
+            elif is_remote or extractor_signature(path, options):
+                if not is_remote and _is_text(place):
+                    # For HTML and the like the index holds the text, and here markup counts too.
+                    chunks = self._of_file(place)
+                elif path in candidates or view.document(path).markup:
+                    chunks = _indexed_text(view, path)
+            elif path in candidates and not self._lacks_literals(view, path, candidates[path]):
                 chunks = self._of_file(place)
             yield Input(place, chunks, is_in_folder=True)
         for skip in skips:
@@ -170,6 +170,24 @@ class Opener:
         if left_out:
             names = ", ".join(prefix + skip.path for skip in left_out[:3])
             self.tell(f"skipped {summarise_skips(left_out)}: {names}{', …' * (len(left_out) > 3)}")
+
+    def _lacks_literals(self, view: View, path: str, ranges: Ranges) -> bool:
+        """The index ignores case, accents and script, so a look at its places can spare a file."""
+        texts = [text for group in self.literals for text in group]
+        if self.ignore_case or not 0 < len(ranges) <= _MAX_RANGES_CHECKED:
+            return False
+        if not all(text.isprintable() and "\ufffd" not in text for text in texts):
+            return False
+        body = view.document(path).body
+        with suppress(StaleViewError), body.kept_open():
+            if sum(end - start for start, end in ranges) > body.length // 4:
+                return False
+            # The ranges are those of one group, and the others may lie outside them.
+            found = "".join(
+                body.lines_over(start, max(start, end - 1)).text for start, end in ranges
+            )
+            return not any(text in found for text in texts)
+        return False
 
 
 def _needs_extraction(place: str, options: ReadOptions) -> bool:
@@ -182,7 +200,7 @@ def _is_text(place: str) -> bool:
     return False
 
 
-def _indexed_text(view: "View", path: str) -> Iterator[bytes]:
+def _indexed_text(view: View, path: str) -> Iterator[bytes]:
     document = view.document(path)
     text = document.markup or document.body
     starts = range(0, text.length, CHUNK_BYTES)

@@ -56,6 +56,8 @@ class LineMatcher:
                 "The pattern is not UTF-8. Give it in UTF-8, whatever the files are in."
             )
         self._ignore_case, self._is_perl = ignore_case, syntax == "perl"
+        # A Perl pattern can also ask for it with (?i).
+        self.ignores_case = ignore_case or self._is_perl
         self.warnings: list[str] = []
         self.literals: list[list[str]] = []
         self._marked_regex: str | None = None

@@ -1,12 +1,15 @@
 """Regex mode: run a pattern over the lines that hold its rarest literal, or over all lines."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from greplore.backend import Document, Excerpt, FileMatches, Forms, Matches, PagedText, Spot, View
 from greplore.backend.scope import HAS_WRITTEN_FORM
 from greplore.deadline import Deadline
-from greplore.text.pattern import Pattern
 from greplore.text.phrase import Phrase
+
+if TYPE_CHECKING:
+    from greplore.text.pattern import Pattern
 
 _CHUNK_CHARS = 1 << 18
 _MAX_LITERALS_TRIED = 4
@@ -39,7 +42,7 @@ def candidate_ranges(
 class RegexSearch:
     """One pattern on one view."""
 
-    def __init__(self, view: View, pattern: Pattern, deadline: Deadline) -> None:
+    def __init__(self, view: View, pattern: "Pattern", deadline: Deadline) -> None:
         self._view = view
         self._pattern = pattern
         self._deadline = deadline

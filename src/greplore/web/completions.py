@@ -87,7 +87,7 @@ def model(service: Served, name: str) -> Json:
 
 
 @router.get("/unchecked/models")
-def unchecked_models() -> Json:
+def unchecked_models(_: Served) -> Json:
     """A second base address, for clients that take their task model from a list."""
     return Json({"object": "list", "data": [_model_card(UNCHECKED)]})
 
