@@ -1,6 +1,7 @@
 """Compiles each module that has a `.pxd` file. Without a compiler, they run as plain Python.
 
 GREPLORE_COMPILE=0 leaves them uncompiled, and GREPLORE_COMPILE=1 makes a failure an error.
+GREPLORE_COMPILE=checked also checks every index in every module, for tests and fuzzing.
 """
 
 import os
@@ -15,10 +16,12 @@ from setuptools.command.build_ext import build_ext
 CHOICE = os.environ.get("GREPLORE_COMPILE")
 # What every compiled module needs of Cython is built once, into this module.
 SHARED = "greplore._cython"
+# Whatever reads a segment checks every index, so that no damaged cache can crash the process.
+# These modules read only arrays that they have sized themselves, and are twice as fast unchecked.
+UNCHECKED = {"greplore.text.folding", "greplore.index.inverter", "greplore.index.vocabulary"}
 DIRECTIVES = {
     "annotation_typing": False,  # the annotations are for mypy, and the C types in the .pxd
     "infer_types": True,
-    "boundscheck": True,  # so that no damaged cache and no odd file can crash the process
     "wraparound": False,
     "cdivision": True,
     "initializedcheck": False,
@@ -45,7 +48,7 @@ class BuildAllOrNothing(build_ext):
         try:
             super().run()
         except Exception as error:  # each platform's compiler fails in its own way
-            if CHOICE == "1":
+            if CHOICE:
                 raise
             for extension in self.extensions:
                 name = self.get_ext_filename(extension.name)
@@ -60,15 +63,21 @@ def extensions() -> list[Extension]:
         Extension(".".join(file.with_suffix("").parts[1:]), [file.with_suffix(".py").as_posix()])
         for file in sorted(Path("src").rglob("*.pxd"))
     ]
-    Path("build/c").mkdir(parents=True, exist_ok=True)
-    return cythonize(
-        [*modules, Extension(SHARED, ["build/c/_cython.c"])],
-        build_dir="build/c",
-        include_path=["src"],
-        compiler_directives=DIRECTIVES,
-        shared_utility_qualified_name=SHARED,
-        quiet=True,
-    )
+    folder = f"build/c-{CHOICE}" if CHOICE == "checked" else "build/c"
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    modules.append(Extension(SHARED, [f"{folder}/_cython.c"]))
+    return [
+        extension
+        for is_checked in (True, False)
+        for extension in cythonize(
+            [m for m in modules if is_checked == (CHOICE == "checked" or m.name not in UNCHECKED)],
+            build_dir=folder,
+            include_path=["src"],
+            compiler_directives={**DIRECTIVES, "boundscheck": is_checked},
+            shared_utility_qualified_name=SHARED,
+            quiet=True,
+        )
+    ]
 
 
 setup(ext_modules=[] if CHOICE == "0" else extensions(), cmdclass={"build_ext": BuildAllOrNothing})

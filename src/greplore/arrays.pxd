@@ -3,7 +3,7 @@ cimport cython
 ctypedef const unsigned char[::1] Bytes
 ctypedef const int[::1] Ints
 
-cdef Py_ssize_t _STRIDE
+cdef Py_ssize_t _STRIDE, _LARGE
 
 
 @cython.final

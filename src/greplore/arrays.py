@@ -7,6 +7,7 @@ Uncompiled, the same source runs as ordinary Python. Indexes are checked either 
 import mmap
 from array import array
 from collections.abc import MutableSequence, Sequence
+from typing import Any, Literal
 
 import cython
 
@@ -14,6 +15,8 @@ IS_COMPILED: bool = cython.compiled
 
 # The C compiler turns a fixed loop over this many bytes into a few vector instructions.
 _STRIDE = 64
+# Filling more numbers than this with zeros takes longer than asking the system for fresh pages.
+_LARGE = 1 << 18
 
 
 def zeros(count: int, typecode: str = "i") -> "array[int]":
@@ -25,22 +28,31 @@ def float_zeros(count: int) -> "array[float]":
     return array("d", [0]) * max(count, 1)
 
 
-def lazy_zeros(count: int) -> MutableSequence[int]:
-    """32-bit zeros that take memory only where they are written."""
-    private = mmap.mmap(-1, 4 * count, access=mmap.ACCESS_COPY)
-    return memoryview(private).cast("i")  # type: ignore[return-value]
+def lazy_zeros(count: int, typecode: Literal["i", "H"] = "i") -> memoryview:
+    """Zeros that take memory only where they are written."""
+    size = max(count, 1) * (4 if typecode == "i" else 2)
+    try:
+        return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY)).cast(typecode)
+    except OSError:
+        raise MemoryError from None
+
+
+def _room_for(count: int) -> Any:
+    return zeros(count) if count < _LARGE else lazy_zeros(count)
 
 
 class IntList:
     """A list of 32-bit numbers that can grow while other threads run."""
 
     def __init__(self, capacity: int = 16) -> None:
-        self._array = zeros(capacity)
+        self._array = _room_for(capacity)
         self.items: MutableSequence[int] = self._array
         self.size = 0
 
     def to_array(self) -> "array[int]":
-        return self._array[: self.size]
+        if isinstance(self._array, array):
+            return self._array[: self.size]
+        return array("i", self._array[: self.size].tobytes())
 
     def append(self, value: int) -> int:
         if self.size == len(self.items):
@@ -53,7 +65,7 @@ class IntList:
         """Make room for `count` more items."""
         if self.size + count > len(self.items):
             with cython.gil:
-                grown = zeros(max(2 * self.size, self.size + count))
+                grown = _room_for(max(3 * self.size, self.size + count))
                 memoryview(grown)[: self.size] = memoryview(self._array)[: self.size]
                 self._array = grown
                 self.items = grown

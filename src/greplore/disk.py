@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -67,7 +68,11 @@ def remove_folder(folder: Path) -> None:
 
 
 def write_atomically(
-    path: Path, data: bytes | bytearray, *, mode: int = 0o666, durable: bool = True
+    path: Path,
+    data: bytes | Iterable[bytes | memoryview],
+    *,
+    mode: int = 0o666,
+    durable: bool = True,
 ) -> None:
     """Write so that a reader, or a kill, sees all of the new content or none of it.
 
@@ -78,7 +83,7 @@ def write_atomically(
     temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

@@ -229,12 +229,11 @@ class Build:
             return
         try:
             packed = writer.finish()
+            saved = self._folder.save(packed) if self._folder else None
+            self.segments.append(saved or packed.to_segment())
         except MemoryError:
             [(largest, _)] = sizes.most_common(1)
             self.failures[largest], self.has_lost_files = _OUT_OF_MEMORY, True
-            return
-        saved = self._folder.save(packed) if self._folder else None
-        self.segments.append(saved or Segment(memoryview(packed)))
 
 
 def _decoded(path: str, content: FieldedText, declared: str | None) -> Extracted | Unreadable:

@@ -16,7 +16,7 @@ import stringzilla
 
 from greplore.disk import TEMPORARY_SUFFIX, cache_limit, cache_root, remove_folder, write_atomically
 from greplore.index.checksums import DamagedError
-from greplore.index.segment import Segment, encode
+from greplore.index.segment import Packed, Segment, encode
 
 # Raise this whenever decoding, folding, headings or a segment's layout changes.
 _FORMAT = 19
@@ -86,14 +86,14 @@ class CacheFolder:
                         found[child.name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         return found if found and self._is_ours() else {}
 
-    def save(self, packed: bytearray) -> Segment | None:
+    def save(self, packed: Packed) -> Segment | None:
         """Gives the segment as mapped from its new file."""
         # Names sort by age, so that all processes prefer the same copy of a file.
         name = f"{time.time_ns():016x}-{os.urandom(4).hex()}{_SUFFIX}"
         try:
-            if _folder_size(self.path) + len(packed) > cache_limit():
+            if _folder_size(self.path) + packed.size > cache_limit():
                 return None
-            write_atomically(self.path / name, packed, mode=0o600, durable=False)
+            write_atomically(self.path / name, packed.pieces(), mode=0o600, durable=False)
         except OSError:
             return None
         return self.open(name)

@@ -76,7 +76,7 @@ def _checksum(ints: Sequence[int], page: int) -> int:
     """Fletcher's checksum in two lanes: any flipped bit changes it. The range is checked once."""
     if page < 0 or (page + 1) << 10 > len(ints):
         return 0
-    even = odd = even_total = odd_total = page + 1  # so that a page of zeros does not pass
+    even = odd = even_total = odd_total = 1  # so that a page of zeros does not pass
     for at in range(page << 10, (page + 1) << 10, 2):
         even += ints[at]
         odd += ints[at + 1]

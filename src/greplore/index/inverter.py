@@ -6,16 +6,16 @@ from collections.abc import MutableSequence, Sequence
 import cython
 
 from greplore import backend
-from greplore.text import chars, words
+from greplore.text import words as text_words
 from greplore.text.fold import char_table
 
 if not cython.compiled:
     from greplore.arrays import IntList
     from greplore.index.vocabulary import PairCollector, WordCollector, short_code
+    from greplore.text.chars import CJK, CODE, SPACE, UPPER, WORD
     from greplore.text.folding import Folder
 
-CODE, WORD, CJK, UPPER = chars.CODE, chars.WORD, chars.CJK, chars.UPPER
-MAX_WORD_CHARS, BLOCK_BYTES = words.MAX_WORD_CHARS, backend.BLOCK_BYTES
+MAX_WORD_CHARS, BLOCK_BYTES = text_words.MAX_WORD_CHARS, backend.BLOCK_BYTES
 # A longer run of letters and digits is a hash, and has no parts.
 _MAX_MIXED_CHARS = 16
 _ESCAPE = 0x1B
@@ -26,9 +26,13 @@ class Inverter:
 
     def __init__(self) -> None:
         self._folder = Folder(char_table("search", False), 0)
-        self.words = WordCollector()
-        self.parts = WordCollector()
-        self.names = WordCollector()
+        self._entries, self._joins = self._folder.entries, self._folder.joins
+        self._join = 0  # the next of `_joins`
+        self._break = 0  # the last place at which a word is known to have two parts
+        self.words = WordCollector(self._entries)
+        self.parts = WordCollector(self._entries)
+        self._names = WordCollector(IntList())
+        self._fields = WordCollector(IntList())
         self._pairs = PairCollector()
         self.block_starts = IntList()  # in the stored text
         self._block_origins = IntList()  # in the file's own text
@@ -51,6 +55,7 @@ class Inverter:
         with cython.nogil:
             for at in range(self._folder.entries.size):
                 size += 2 if entries[at] & CJK else 0
+        self._pairs.reserve(size - self._entries.size)  # two for each CJK character
         return size // BLOCK_BYTES + 1
 
     def add(self, offset: int, is_wide: bool, headings: Sequence[int]) -> tuple[int, bytes]:
@@ -69,6 +74,12 @@ class Inverter:
         self._text_size += self._written
         return size, stored
 
+    def add_name(self, term: str, block: int) -> None:
+        _add_term(self._names, term, block)
+
+    def add_field(self, term: str, extent: int) -> None:
+        _add_term(self._fields, term, extent)
+
     def sections(self) -> dict[str, "bytes | array[int] | list[bytes]"]:
         self.block_starts.append(self._text_size)
         return {
@@ -81,7 +92,8 @@ class Inverter:
             "references": self._references.to_array(),
             **self.words.sections("words"),
             **self.parts.sections("parts"),
-            **self.names.sections("names"),
+            **self._names.sections("names"),
+            **self._fields.sections("fields"),
             **self._pairs.sections("pairs"),
         }
 
@@ -91,93 +103,135 @@ class Inverter:
         # A rest of under half a block joins the block before it.
         last_cut = count - BLOCK_BYTES // (6 if is_wide else 2)
         block = self._start_block(offset)
-        at = size = cut = heading = join = split = 0
+        at = written = extra = heading = 0  # `extra` counts CJK characters' further UTF-8 bytes
+        cut = BLOCK_BYTES
+        self._join = self._break = 0
         while at < count:
-            if size - cut >= BLOCK_BYTES and at <= last_cut:
-                block, cut = self._start_block(offset + origins[at]), size
-            while origins[at] >= headings[heading]:
-                self._heading_places.append(self._text_size + self._written)
-                heading += 1
-            entry, end = entries[at], at + 1
-            if entry & WORD:
-                inner, has_digit = 0, entry & CODE <= 0x39
-                while end < count and entries[end] & WORD and end - at <= MAX_WORD_CHARS:
-                    inner |= entries[end]
-                    has_digit |= entries[end] & CODE <= 0x39
-                    end += 1
-                while join < self._folder.joins.size and self._folder.joins.items[join] < end:
-                    split = self._folder.joins.items[join]
-                    join += 1
-                    _note(self._joined, block)
-                if end - at > MAX_WORD_CHARS or (at and entries[at - 1] & WORD):
-                    _note(self._unlisted, block)
+            if origins[at] >= headings[heading] or (at + extra >= cut and at <= last_cut):
+                written = self._write(written, at, is_wide)
+                if origins[at] >= headings[heading]:
+                    self._heading_places.append(self._text_size + self._written)
+                    heading += 1
                 else:
-                    self.words.add(entries, at, end, block)
-                    if inner & UPPER or has_digit or split > at:
-                        self._add_parts(entries, at, end, split, block)
-            elif entry & CJK:
-                self._pairs.letters.append(short_code(entry & CODE))
-                if end == count or not entries[end] & CJK:
-                    self._pairs.letters.append(0)
-                size += 2
-            elif entry & CODE == 0x26 and at and entries[at - 1] & WORD:  # &
+                    block, cut = self._start_block(offset + origins[at]), at + extra + BLOCK_BYTES
+                continue
+            entry = entries[at]
+            if entry & WORD:
+                at = self._add_word(at, block)
+                at += at < count and entries[at] & SPACE != 0
+                continue
+            at += 1
+            if entry & CJK:
+                self._pairs.letters[self._pairs.size] = short_code(entry & CODE)
+                # The next place holds 0, which is passed over at the end of a run.
+                self._pairs.size += 1 + (at == count or entries[at] & CJK == 0)
+                extra += 2
+            elif entry & CODE == 0x26 and at > 1 and entries[at - 2] & WORD:  # &
                 _note(self._references, block)
             elif entry & CODE == _ESCAPE:
-                split = _after_colour_code(entries, end, count)
-            self._write(entries, at, end, is_wide)
-            size += end - at
-            at = end
+                self._break = _after_colour_code(entries, at, count)
+        self._write(written, count, is_wide)
         for _ in range(heading, len(headings) - 1):
             self._heading_places.append(self._text_size + self._written)
-        return size
+        return count + extra
+
+    def _add_word(self, start: int, block: int) -> int:
+        """List the word that starts here, and give its end."""
+        limit = min(self._entries.size, start + MAX_WORD_CHARS + 1)
+        entry = self._entries.items[start]
+        key, inner, has_digit = _extend_key(0, entry & CODE), 0, entry & CODE <= 0x39
+        end = start + 1
+        while end < limit and (entry := self._entries.items[end]) & WORD:
+            key = _extend_key(key, entry & CODE)
+            inner |= entry
+            has_digit |= entry & CODE <= 0x39
+            end += 1
+        while self._join < self._joins.size and self._joins.items[self._join] < end:
+            self._break = self._joins.items[self._join]
+            self._join += 1
+            _note(self._joined, block)
+        if end - start > MAX_WORD_CHARS or (start and self._entries.items[start - 1] & WORD):
+            _note(self._unlisted, block)
+        else:
+            self.words.add(key, start, end, block)
+            if inner & UPPER or has_digit or self._break > start:
+                self._add_parts(start, end, block)
+        return end
 
     def _start_block(self, origin: int) -> int:
         self.block_starts.append(self._text_size + self._written)
         self._block_origins.append(origin)
-        self._pairs.block_starts.append(self._pairs.letters.size)
+        self._pairs.block_starts.append(self._pairs.size)
         return self.block_starts.size - 1
 
-    def _add_parts(
-        self, entries: Sequence[int], start: int, end: int, split: int, block: int
-    ) -> int:
+    def _add_parts(self, start: int, end: int, block: int) -> int:
         """List `validate` and `Token` of `validateToken`, `HTTP` of `HTTPServer`, `mg` of `5mg`,
-        and what lies on each side of `split`, such as a line-end hyphen.
+        and what lies on each side of a line-end hyphen.
         """
         part = start
         for at in range(start + 1, end):
-            is_hump = entries[at] & UPPER != 0 and at + 1 < end and not entries[at + 1] & UPPER
-            is_turn = (entries[at] & CODE <= 0x39) != (entries[at - 1] & CODE <= 0x39)
-            if is_hump or at == split or (is_turn and end - start <= _MAX_MIXED_CHARS):
-                self.parts.add(entries, part, at, block)
+            before, entry = self._entries.items[at - 1], self._entries.items[at]
+            is_hump = (
+                entry & UPPER != 0 and at + 1 < end and not self._entries.items[at + 1] & UPPER
+            )
+            is_turn = (entry & CODE <= 0x39) != (before & CODE <= 0x39)
+            if is_hump or at == self._break or (is_turn and end - start <= _MAX_MIXED_CHARS):
+                _add_range(self.parts, part, at, block)
                 part = at
         if part > start:
-            self.parts.add(entries, part, end, block)
+            _add_range(self.parts, part, end, block)
         return 0
 
-    def _write(self, entries: Sequence[int], start: int, end: int, is_wide: bool) -> int:
-        """Store code points in UTF-8 or in UTF-16, with the low byte first."""
-        size = self._written
+    def _write(self, start: int, end: int, is_wide: bool) -> int:
+        """Store code points in UTF-8 or in UTF-16, with the low byte first. Gives `end`."""
+        entries, out, size = self._entries.items, self._out, self._written
         for at in range(start, end):
             code = entries[at] & CODE
             if is_wide:
                 if code > 0xFFFF:
                     high = 0xD7C0 + (code >> 10)
-                    self._out[size], self._out[size + 1] = high & 0xFF, high >> 8
+                    out[size], out[size + 1] = high & 0xFF, high >> 8
                     size += 2
                     code = 0xDC00 | code & 0x3FF
-                self._out[size], self._out[size + 1] = code & 0xFF, code >> 8
+                out[size], out[size + 1] = code & 0xFF, code >> 8
                 size += 2
             elif code < 0x80:
-                self._out[size] = code
+                out[size] = code
                 size += 1
             else:
                 following = 1 + (code >= 0x800) + (code >= 0x10000)
-                self._out[size] = (0xFF80 >> following | code >> 6 * following) & 0xFF
+                out[size] = (0xFF80 >> following | code >> 6 * following) & 0xFF
                 for step in range(1, following + 1):
-                    self._out[size + step] = 0x80 | code >> 6 * (following - step) & 0x3F
+                    out[size + step] = 0x80 | code >> 6 * (following - step) & 0x3F
                 size += following + 1
         self._written = size
-        return 0
+        return end
+
+
+def _extend_key(key: int, code: int) -> int:
+    """A word's key is made from 0, one character at a time.
+
+    Up to eight ASCII characters are their own key. Other words get a hash, with bit 61 set.
+    """
+    if key >> 49 == 0 and code < 0x80:
+        return key << 7 | code
+    hashed = 1
+    hashed <<= 61
+    return hashed | ((key & ((hashed >> 8) - 1)) * 131 + (key >> 53) + code)
+
+
+def _add_range(words: WordCollector, start: int, end: int, block: int) -> int:
+    key = 0
+    for at in range(start, end):
+        key = _extend_key(key, words.source.items[at] & CODE)
+    return words.add(key, start, end, block)
+
+
+def _add_term(words: WordCollector, term: str, block: int) -> None:
+    words.source.size = 0
+    for char in term:
+        words.source.append(ord(char))
+    _add_range(words, 0, words.source.size, block)
 
 
 def _note(blocks: IntList, block: int) -> int:

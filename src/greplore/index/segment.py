@@ -7,9 +7,9 @@ blocks, which are what postings lists name.
 import json
 import struct
 from array import array
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 from greplore.index.checksums import PAGE_SIZE, CheckedBuffer, DamagedError, page_checksums
 from greplore.index.dictionary import Dictionary
@@ -30,33 +30,56 @@ HAS_MARKUP = 8
 FIELD_SEPARATOR = "\x01"
 
 _HEADER = struct.Struct("<8sQQ")  # a mark, and the range of the list of sections
+_PAGES_AT_ONCE = 256
 _MARK = b"greplore"
 
 
-def pack(sections: Mapping[str, "bytes | array[int] | array[float] | list[bytes]"]) -> bytearray:
-    """Named sections as the buffer of a segment."""
-    pieces: list[Any] = [bytes(_HEADER.size)]
+class Packed(NamedTuple):
+    """A segment's size, and its bytes a little at a time. Each piece is valid until the next."""
+
+    size: int
+    pieces: Callable[[], Iterator[bytes | memoryview]]
+
+    def to_segment(self) -> "Segment":
+        data = bytearray()
+        for piece in self.pieces():
+            data += piece
+        return Segment(memoryview(data))
+
+
+def pack(sections: Mapping[str, "bytes | array[int] | array[float] | list[bytes]"]) -> Packed:
+    """Named sections as a segment."""
+    parts: list[Any] = [b""]
     contents, size = {}, _HEADER.size
     for name, section in sections.items():
-        parts = section if isinstance(section, list) else [section]
-        end = size + sum(memoryview(part).nbytes for part in parts)
+        some = section if isinstance(section, list) else [section]
+        end = size + sum(memoryview(part).nbytes for part in some)
         contents[name] = size, end
-        pieces += [*parts, bytes(-end % 8)]
+        parts += [*some, bytes(-end % 8)]
         size = end + -end % 8
     listed = json.dumps(contents).encode()
-    pieces[0] = _HEADER.pack(_MARK, size, size + len(listed))
-    pages = -(-(size + len(listed)) // PAGE_SIZE)
-    padding = bytes(pages * (PAGE_SIZE + 4) - size - len(listed))
-    packed = bytearray().join([*pieces, listed, padding])
-    seal(packed)
-    return packed
+    end = size + len(listed)
+    parts[0] = _HEADER.pack(_MARK, size, end)
+    parts += [listed, bytes(-end % PAGE_SIZE)]
+    pages = -(-end // PAGE_SIZE)
+    return Packed(pages * (PAGE_SIZE + 4), partial(_with_checksums, parts, pages))
 
 
-def seal(packed: bytearray) -> None:
-    """Write the pages' checksums into the room at the end."""
-    size = len(packed) // (PAGE_SIZE + 4) * PAGE_SIZE
-    view = memoryview(packed)
-    view[size:] = page_checksums(view[:size].cast("i")).tobytes()
+def _with_checksums(parts: list[Any], pages: int) -> Iterator[bytes | memoryview]:
+    """The parts in pieces of whole pages, and then the pages' checksums."""
+    buffer = memoryview(bytearray(min(pages, _PAGES_AT_ONCE) * PAGE_SIZE))
+    checksums, filled = array("i"), 0
+    for part in parts:
+        rest = memoryview(part).cast("B") if len(part) else b""
+        while rest:
+            count = min(len(rest), len(buffer) - filled)
+            buffer[filled : filled + count] = rest[:count]
+            rest, filled = rest[count:], filled + count
+            if filled == min(len(buffer), (pages - len(checksums)) * PAGE_SIZE):
+                checksums += page_checksums(buffer[:filled].cast("i"))
+                yield buffer[:filled]
+                filled = 0
+    yield checksums.tobytes()
 
 
 def encode(text: str) -> bytes:

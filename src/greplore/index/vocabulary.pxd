@@ -1,26 +1,28 @@
 cimport cython
 
-from greplore.arrays cimport IntList, Ints
+from greplore.arrays cimport IntList
+from greplore.text.folding cimport CODE
 
-cdef int CODE, _PAIR_CODES
+cdef int _PAIR_CODES
 
 
 @cython.final
 cdef class WordCollector:
-    cdef readonly IntList records
+    cdef readonly IntList source, records
     cdef IntList _words, _occurrences
-    cdef int[::1] _slots
+    cdef long long[::1] _slots
     cdef int _block
     cdef Py_ssize_t _count
 
     cdef int add(
-        self, Ints entries, Py_ssize_t start, Py_ssize_t end, int block
+        self, long long key, Py_ssize_t start, Py_ssize_t end, int block
     ) except -1 nogil
-    @cython.locals(hashed=cython.longlong, at=Py_ssize_t, slot=Py_ssize_t)
-    cdef Py_ssize_t _find_slot(
-        self, Ints entries, Py_ssize_t start, Py_ssize_t end
+    cdef Py_ssize_t _first_slot(self, long long key) noexcept nogil
+    cdef int _is_word(self, Py_ssize_t word, Py_ssize_t start, Py_ssize_t end) except -1 nogil
+    cdef Py_ssize_t _insert(
+        self, Py_ssize_t slot, long long key, Py_ssize_t start, Py_ssize_t end
     ) except -1 nogil
-    cdef int _grow(self) except -1 nogil
+    cdef _grow(self)
     @cython.locals(size=Py_ssize_t)
     cdef _invert(
         self, int[::1] spare, int[::1] codes, int[::1] starts, int[::1] firsts, int[::1] masks,
@@ -32,7 +34,10 @@ cdef class WordCollector:
 
 @cython.final
 cdef class PairCollector:
-    cdef IntList letters, block_starts
+    cdef object _room
+    cdef unsigned short[::1] letters
+    cdef Py_ssize_t size
+    cdef IntList block_starts
 
     @cython.locals(next_of_first=cython.int[::1], next_of_second=cython.int[::1])
     cdef _invert(

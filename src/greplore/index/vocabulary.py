@@ -5,54 +5,50 @@ A term's list names a block once for each occurrence, so the lists also count wi
 """
 
 from array import array
-from collections.abc import MutableSequence, Sequence
+from collections.abc import MutableSequence
 
 import cython
 
-from greplore.arrays import zeros
+from greplore.arrays import lazy_zeros, zeros
 from greplore.text import chars
 
 if not cython.compiled:
     from greplore.arrays import IntList
+    from greplore.text.chars import CODE
 
 Sections = dict[str, "bytes | array[int]"]
 
-CODE = chars.CODE
 _FIRST_SLOTS = 256
 _PAIR_CODES = 1 << 16
 
 
 class WordCollector:
-    """A hash table of words, and their occurrences in the order of the text."""
+    """A hash table of words, and their occurrences in the order of the text.
 
-    def __init__(self) -> None:
+    Words are ranges of `source`, which holds code points or the entries of folded text.
+    """
+
+    def __init__(self, source: IntList) -> None:
+        self.source = source
         # For each word: its count, its length, and its code points. Its place here names it.
         self.records = IntList()
-        self.records.append(0)  # so that 0 can mark an empty slot
         self._words = IntList()
-        self._slots: MutableSequence[int] = zeros(_FIRST_SLOTS)
+        # Two numbers for each slot: a word's key, or 0 if it is empty, and the word.
+        self._slots: MutableSequence[int] = zeros(2 * _FIRST_SLOTS, "q")
         # Words, and before the first word of each block that block's number, inverted.
         self._occurrences = IntList()
         self._block = -1
         self._count = 0
 
-    def add_term(self, term: str, block: int) -> None:
-        codes = chars.to_codes(term)
-        self.add(codes, 0, len(codes), block)
-
-    def add(self, entries: Sequence[int], start: int, end: int, block: int) -> int:
-        slot = self._find_slot(entries, start, end)
-        word = self._slots[slot]
-        if not word:
-            word = self._slots[slot] = self.records.size
-            self._words.append(word)
-            self.records.append(0)
-            self.records.append(end - start)
-            for at in range(start, end):
-                self.records.append(entries[at] & CODE)
-            if 2 * self._words.size > len(self._slots):
-                self._grow()
-        self.records.items[word] += 1
+    def add(self, key: int, start: int, end: int, block: int) -> int:
+        """Add a range of `source` as one word. Only with bit 61 set may two words share a key."""
+        slot = self._first_slot(key)
+        while self._slots[slot] and (
+            self._slots[slot] != key
+            or (key >> 61 and not self._is_word(self._slots[slot + 1], start, end))
+        ):
+            slot = (slot + 2) & (len(self._slots) - 1)
+        word = self._slots[slot + 1] if self._slots[slot] else self._insert(slot, key, start, end)
         if block != self._block:
             self._block = block
             self._occurrences.append(~block)
@@ -63,7 +59,7 @@ class WordCollector:
     def sections(self, name: str) -> Sections:
         """Ends the collecting."""
         count = self._words.size
-        spare, codes = zeros(count), zeros(self.records.size - count)
+        spare, codes = zeros(count), zeros(self.records.size - count + 1)
         starts, firsts = zeros(count + 1), zeros(count + 1)
         masks, lengths, blocks = zeros(count), zeros(count, "B"), zeros(self._count, "H")
         self._invert(spare, codes, starts, firsts, masks, lengths, blocks)
@@ -78,33 +74,40 @@ class WordCollector:
             f"{name}.blocks": blocks,
         }
 
-    def _find_slot(self, entries: Sequence[int], start: int, end: int) -> int:
-        """The slot that holds this word, or the empty one that should."""
-        hashed = 0
-        for at in range(start, end):
-            hashed = (hashed * 131 + (entries[at] & CODE)) & 0x7FFFFFFF
-        last = len(self._slots) - 1
-        slot = (hashed * 0x61C88647 >> 24) & last
-        while self._slots[slot]:
-            at = self._slots[slot] + 1
-            if self.records.items[at] == end - start:
-                same = start
-                while same < end and self.records.items[at + 1] == entries[same] & CODE:
-                    same += 1
-                    at += 1
-                if same == end:
-                    break
-            slot = (slot + 1) & last
-        return slot
+    def _first_slot(self, key: int) -> int:
+        mixed = ((key ^ key >> 31) & 0x7FFFFFFF) * 0x61C88647
+        return (mixed >> 28) & (len(self._slots) - 2)
 
-    def _grow(self) -> int:
-        with cython.gil:
-            self._slots = zeros(4 * len(self._slots))
-        for number in range(self._words.size):
-            word = self._words.items[number]
-            end = word + 2 + self.records.items[word + 1]
-            self._slots[self._find_slot(self.records.items, word + 2, end)] = word
-        return 0
+    def _is_word(self, word: int, start: int, end: int) -> int:
+        if self.records.items[word + 1] != end - start:
+            return False
+        for at in range(end - start):
+            if self.records.items[word + 2 + at] != self.source.items[start + at] & CODE:
+                return False
+        return True
+
+    def _insert(self, slot: int, key: int, start: int, end: int) -> int:
+        word = self.records.size
+        self._slots[slot], self._slots[slot + 1] = key, word
+        self._words.append(word)
+        self.records.append(0)
+        self.records.append(end - start)
+        for at in range(start, end):
+            self.records.append(self.source.items[at] & CODE)
+        if 4 * self._words.size > len(self._slots):
+            with cython.gil:
+                self._grow()
+        return word
+
+    def _grow(self) -> None:
+        old = self._slots
+        self._slots = zeros(2 * len(old), "q")
+        for at in range(0, len(old), 2):
+            if old[at]:
+                slot = self._first_slot(old[at])
+                while self._slots[slot]:
+                    slot = (slot + 2) & (len(self._slots) - 1)
+                self._slots[slot], self._slots[slot + 1] = old[at], old[at + 1]
 
     def _invert(
         self,
@@ -119,6 +122,9 @@ class WordCollector:
         records = self.records.items
         with cython.nogil:
             self._sort(spare, 0, self._words.size)
+            for at in range(self._occurrences.size):
+                if self._occurrences.items[at] >= 0:
+                    records[self._occurrences.items[at]] += 1
             starts[0] = size = written = 1  # a NUL stands before and after each word
             for number in range(self._words.size):
                 word = self._words.items[number]
@@ -178,11 +184,21 @@ class PairCollector:
     """
 
     def __init__(self) -> None:
-        self.letters = IntList()  # in 16 bits, with a 0 after each run
+        self._room = lazy_zeros(0, "H")
+        self.letters = self._room  # short codes, with a 0 after each run
+        self.size = 0
         self.block_starts = IntList()  # in `letters`
 
+    def reserve(self, count: int) -> None:
+        """Make room for `count` more letters."""
+        if self.size + count > len(self.letters):
+            grown = lazy_zeros(max(4 * self.size, self.size + count), "H")
+            grown[: self.size] = self._room[: self.size]
+            self._room = grown
+            self.letters = grown
+
     def sections(self, name: str) -> Sections:
-        size = self.letters.size
+        size = self.size
         keys, firsts, blocks = IntList(), IntList(), zeros(size, "H")
         self._invert(zeros(2 * size, "H"), zeros(size, "H"), blocks, keys, firsts)
         del blocks[firsts.items[firsts.size - 1] :]
@@ -200,7 +216,7 @@ class PairCollector:
         keys: IntList,
         firsts: IntList,
     ) -> None:
-        letters, size = self.letters.items, self.letters.size
+        letters, size = self.letters, self.size
         code_count = _PAIR_CODES if size else 0
         next_of_first, next_of_second = zeros(code_count + 1), zeros(code_count + 1)
         self.block_starts.append(size)

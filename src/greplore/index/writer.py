@@ -16,11 +16,11 @@ from greplore.index.segment import (
     HAS_MARKUP,
     IS_WIDE,
     MAX_BLOCKS,
+    Packed,
     encode,
     pack,
     string_sections,
 )
-from greplore.index.vocabulary import WordCollector
 from greplore.sources.store import ROLES, role_of
 from greplore.structure.names import name_terms, title_of
 from greplore.structure.reading import has_markup
@@ -40,7 +40,6 @@ class SegmentWriter:
 
     def __init__(self) -> None:
         self._inverter = Inverter()
-        self._fields = WordCollector()
         self._strings: dict[str, list[str]] = defaultdict(list)
         self._numbers: dict[str, array[int]] = defaultdict(lambda: array("i"))
         self._bytes: dict[str, bytearray] = defaultdict(bytearray)
@@ -78,7 +77,7 @@ class SegmentWriter:
         self._block_extents += array("H", [number]) * (inverter.block_starts.size - first_block)
         if not start:
             for term in name_terms(extent.path, title_of(extent.text, extent.fields)):
-                inverter.names.add_term(term, first_block)
+                inverter.add_name(term, first_block)
 
         numbers, columns = self._numbers, self._bytes
         numbers["first_blocks"].append(first_block)
@@ -99,7 +98,7 @@ class SegmentWriter:
         self._add_fields(extent, number)
         return True
 
-    def finish(self) -> bytearray:
+    def finish(self) -> Packed:
         numbers, strings = self._numbers, self._strings
         numbers["first_blocks"].append(self._inverter.block_starts.size)
         numbers["first_headings"].append(len(numbers["heading_offsets"]))
@@ -115,7 +114,6 @@ class SegmentWriter:
                 "block_extents": self._block_extents,
                 **string_sections("details", strings["details"]),
                 **string_sections("heading_titles", strings["heading_titles"]),
-                **self._fields.sections("fields"),
                 **self._inverter.sections(),
                 "stored": self._stored,
             }
@@ -162,7 +160,7 @@ class SegmentWriter:
         if extent.markup is not None:
             keywords.append((HAS_WRITTEN_FORM, ""))
         for name, value in dict.fromkeys(keywords):
-            self._fields.add_term(name + FIELD_SEPARATOR + value, number)
+            self._inverter.add_field(name + FIELD_SEPARATOR + value, number)
 
 
 def _is_mostly_cjk(text: str) -> bool:

@@ -1,9 +1,9 @@
 cimport cython
 
 from greplore.arrays cimport IntList, Ints
-from greplore.text.folding cimport CharTable
+from greplore.text.folding cimport CJK, WORD, CharTable
 
-cdef int WORD, CJK, _CELL_BYTES, _SENTENCE, _PARAGRAPH, _PEAK_SPACING, _BUCKETS
+cdef int _CELL_BYTES, _SENTENCE, _PARAGRAPH, _PEAK_SPACING, _BUCKETS
 cdef int _TERM, _WEIGHT, _START, _END, _IS_WORD, _NEXT, _IN_IDENTIFIER
 cdef int _SECOND, _SLACK, _ROW, _NEXT_PAIR, _CELL, _TEXT, _HIT
 cdef double _SENTENCE_SHARE, _SATURATION, _ROUNDER

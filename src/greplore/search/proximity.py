@@ -6,13 +6,11 @@ from typing import NamedTuple
 import cython
 
 from greplore.arrays import float_zeros, zeros
-from greplore.text import chars
 from greplore.text.fold import char_table
 
 if not cython.compiled:
     from greplore.arrays import IntList
-
-WORD, CJK = chars.WORD, chars.CJK
+    from greplore.text.chars import CJK, WORD
 
 # Places are cells of this many UTF-8 bytes, which hold about as much meaning in any language.
 _CELL_BYTES = 24

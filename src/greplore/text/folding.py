@@ -10,10 +10,18 @@ from greplore.text import chars
 
 if not cython.compiled:
     from greplore.arrays import IntList
-
-CODE, WORD, CJK, WIDE = chars.CODE, chars.WORD, chars.CJK, chars.WIDE
-SPACE, NEWLINE, DASH, EMPHASIS = chars.SPACE, chars.NEWLINE, chars.DASH, chars.EMPHASIS
-SOFT, RESIZES, COMBINES = chars.SOFT, chars.RESIZES, chars.COMBINES
+    from greplore.text.chars import (
+        CJK,
+        CODE,
+        COMBINES,
+        DASH,
+        NEWLINE,
+        RESIZES,
+        SOFT,
+        SPACE,
+        WIDE,
+        WORD,
+    )
 
 _CODE_POINTS = 0x110000
 # Several times what all of Unicode needs for the characters that fold to another length.
@@ -38,7 +46,7 @@ class CharTable:
         self._strength = strength
         self._keep_case = keep_case
         self._lock = threading.Lock()
-        self.entries: MutableSequence[int] = lazy_zeros(_CODE_POINTS + _SPELLING_ROOM)
+        self.entries = lazy_zeros(_CODE_POINTS + _SPELLING_ROOM)
         self._free = _CODE_POINTS
         self._combinations: MutableSequence[int] = zeros(_COMBINATION_SLOTS, "q")
 
@@ -74,14 +82,23 @@ class CharTable:
     def known_codes(self, text: str) -> Sequence[int]:
         """A text's code points, each of which now has its entry."""
         codes = chars.to_codes(text)
-        entries = self.entries
+        if len(codes) < _LONG_TEXT:
+            at = self._next_unknown(codes, 0)
+        else:
+            with cython.nogil:
+                at = self._next_unknown(codes, 0)
         unknown = set()
-        for at in range(len(codes)):
-            if not entries[codes[at]]:
-                unknown.add(codes[at])
+        while at < len(codes):
+            unknown.add(codes[at])
+            at = self._next_unknown(codes, at + 1)
         if unknown:
             self._learn(unknown)
         return codes
+
+    def _next_unknown(self, codes: Sequence[int], at: int) -> int:
+        while at < len(codes) and self.entries[codes[at]]:
+            at += 1
+        return at
 
     def combined(self, base: int, mark: int) -> int:
         """The one character that the two make, or 0."""
@@ -152,8 +169,18 @@ class Folder:
         """Fold each character: merge marks into their letters, and spell out ligatures."""
         table = self._table.entries
         self._reserve(0, len(codes))
+        entries, origins = self.entries.items, self.origins.items
         size = at = 0
         while at < len(codes):
+            entry = table[codes[at]]
+            while at + 1 < len(codes) and codes[at] != 0x3E:  # most characters need no thought
+                following = table[codes[at + 1]]
+                if (entry | following) & (RESIZES | COMBINES):
+                    break
+                entries[size], origins[size] = entry, at
+                entry = following
+                size += 1
+                at += 1
             origin, code = at, codes[at]
             at += 1
             while at < len(codes) and table[codes[at]] & COMBINES:
@@ -171,13 +198,12 @@ class Folder:
                 else:
                     place = entry & CODE
                     self._reserve(size, table[place] + len(codes) - at)
+                    entries, origins = self.entries.items, self.origins.items
                     for part in range(place + 1, place + 1 + table[place]):
-                        self.entries.items[size] = table[part]
-                        self.origins.items[size] = origin
+                        entries[size], origins[size] = table[part], origin
                         size += 1
                     continue
-            self.entries.items[size] = entry
-            self.origins.items[size] = origin
+            entries[size], origins[size] = entry, origin
             size += 1
         self.entries.size = self.origins.size = size
         return 0
@@ -207,17 +233,18 @@ class Folder:
         left = WIDE  # white space means nothing at the ends of a text
         while at < count:
             entry = entries[at]
-            if entry & SOFT:
-                right = entries[at + 1] if at + 1 < count else WIDE
-                # Most runs are one space between two words, and stay as they are.
-                if not entry & SPACE or (left | right) & (SOFT | WIDE):
-                    end = at + 1
-                    while end < count and entries[end] & SOFT:
-                        end += 1
-                    right = entries[end] if end < count else WIDE
-                    size = self._shrink(codes, at, end, left, right, size)
-                    at = end
-                    continue
+            right = entries[at + 1] if at + 1 < count else WIDE
+            # Most runs are one space between two words, and stay. Testing for that with & and |
+            # spares the processor a wrong guess at every space.
+            is_plain = (entry & SPACE != 0) & ((left | right) & (SOFT | WIDE) == 0)
+            if (entry & SOFT != 0) & (not is_plain):
+                end = at + 1
+                while end < count and entries[end] & SOFT:
+                    end += 1
+                right = entries[end] if end < count else WIDE
+                size = self._shrink(at, end, left, right, size, codes[origins[at]])
+                at = end
+                continue
             entries[size] = left = entry
             origins[size] = origins[at]
             size += 1
@@ -225,10 +252,8 @@ class Folder:
         self.entries.size = self.origins.size = size
         return 0
 
-    def _shrink(
-        self, codes: Sequence[int], start: int, end: int, left: int, right: int, size: int
-    ) -> int:
-        """Write what stays of a run at `size`, and give the new size."""
+    def _shrink(self, start: int, end: int, left: int, right: int, size: int, typed: int) -> int:
+        """Write what stays of a run at `size`, and give the new size. It starts with `typed`."""
         holds = 0
         first_dash = last_dash = first_space = last_space = -1
         for at in range(start, end):
@@ -248,7 +273,7 @@ class Folder:
             return size
         between_letters = in_word != 0 and left & CODE > 0x39 and right & CODE > 0x39
         ends_line = last_dash == start and holds & NEWLINE != 0
-        if between_letters and ends_line and _is_hyphen(codes[self.origins.items[start]]):
+        if between_letters and ends_line and _is_hyphen(typed):
             self.joins.append(size)
             return size
         # "a - b" and "a—b" are one phrase, but the space in "ls -l" stays.
