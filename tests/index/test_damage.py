@@ -1,0 +1,44 @@
+"""No odd text and no damaged segment crashes the core, or changes a result in silence."""
+
+import pytest
+from fuzzing import SegmentFuzzer, fuzz_fold, fuzz_indexer
+
+from greplore import Corpus
+from greplore.index.checksums import PAGE_SIZE
+
+
+def test_any_text_folds_with_a_sound_map():
+    for seed in range(200):
+        fuzz_fold(seed)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_text_is_indexed_and_counted_rightly(seed):
+    fuzz_indexer(seed)
+
+
+def test_damage_to_a_segment_changes_no_result(root):
+    fuzzer = SegmentFuzzer(root, words=400)
+    for seed in range(6):
+        fuzzer.damage(seed)
+
+
+def test_a_segment_that_is_wrong_under_right_checksums_cannot_crash_the_process(root):
+    fuzzer = SegmentFuzzer(root, words=400)
+    for seed in range(25):
+        fuzzer.forge(seed)
+    fuzzer.damage(0)  # and the core still works
+
+
+def test_one_flipped_bit_in_a_large_segment_is_noticed_when_it_is_read(
+    make_corpus, root, cache_dir
+):
+    make_corpus({"a.txt": "the lamp is lit. " * 70_000 + "a rare wick"}).warm()
+    [segment] = cache_dir.rglob("*.segment")
+    data = bytearray(segment.read_bytes())
+    assert len(data) > 256 * PAGE_SIZE  # so it is not checked whole when it is opened
+    data[data.index(b"a rare wick") + 3] ^= 2
+    segment.write_bytes(data)
+    result = Corpus(root).search("a rare wick", mode="phrase")
+    assert (result.total_matches, result.complete) == (1, True)
+    assert not segment.exists()
