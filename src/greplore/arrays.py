@@ -65,7 +65,7 @@ class IntList:
         """Make room for `count` more items."""
         if self.size + count > len(self.items):
             with cython.gil:
-                grown = _room_for(max(3 * self.size, self.size + count))
+                grown = _room_for(max(2 * self.size, self.size + count))
                 memoryview(grown)[: self.size] = memoryview(self._array)[: self.size]
                 self._array = grown
                 self.items = grown

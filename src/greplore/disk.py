@@ -16,7 +16,10 @@ CANNOT_READ = "cannot be read"
 # Some hundred long books. A few kilobytes of archive can unpack to more than any memory.
 MAX_UNPACKED_BYTES = 256 << 20
 TOO_LARGE = f"too large: unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB"
-_OPEN_FLAGS = sum(getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOFOLLOW", "O_BINARY"))
+# For reading, without following a link or waiting on a pipe.
+OPEN_FLAGS = os.O_RDONLY | sum(
+    getattr(os, name, 0) for name in ("O_NONBLOCK", "O_NOFOLLOW", "O_BINARY")
+)
 
 
 def cannot_read(error: OSError) -> str:
@@ -25,7 +28,7 @@ def cannot_read(error: OSError) -> str:
 
 def open_regular(place: str) -> int:
     """Open a file without following a link, or waiting on a pipe, that took its place."""
-    descriptor = os.open(place, os.O_RDONLY | _OPEN_FLAGS)
+    descriptor = os.open(place, OPEN_FLAGS)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(0, "not a regular file")

@@ -9,7 +9,7 @@ from typing import Any
 from stringzilla import hash as fast_hash
 
 from greplore.backend import Document, Excerpt, FileChangedError, PagedText
-from greplore.disk import open_regular
+from greplore.disk import OPEN_FLAGS
 from greplore.index.segment import IS_WIDE, Segment
 from greplore.sources.store import Entry, Store, bytes_of
 from greplore.structure.headings import Heading
@@ -125,7 +125,7 @@ class IndexedText(PagedText):
 
     def _open(self) -> int:
         try:
-            return open_regular(self._location or "")
+            return os.open(self._location or "", OPEN_FLAGS)  # a pipe in its place cannot seek
         except OSError:
             raise FileChangedError(self._path) from None
 

@@ -213,13 +213,13 @@ class Indexer:
         return new
 
     def _discard_outdated(self, holdings: Holdings, missing: Collection[str]) -> None:
-        """A large file that is not wholly read keeps its extents for the next try."""
+        """A file that is not read yet keeps what it has, which the next try may build on."""
         self._discard(
             [
                 segment
                 for segment in self._segments
                 if segment not in holdings.live
-                and not any(segment.paths[extent] in missing for extent in segment.digests)
+                and not any(path in missing for path in segment.paths)
             ]
         )
 

@@ -5,6 +5,7 @@ from greplore.index.vocabulary cimport PairCollector, WordCollector, short_code
 from greplore.text.folding cimport CJK, CODE, SPACE, UPPER, WORD, Folder
 
 cdef int MAX_WORD_CHARS, BLOCK_BYTES, _MAX_MIXED_CHARS, _ESCAPE
+cdef int _MAX_NAME_CHARS
 
 
 @cython.final
@@ -16,6 +17,7 @@ cdef class Inverter:
     cdef readonly IntList block_starts
     cdef IntList _block_origins, _heading_places, _unlisted, _joined, _references
     cdef IntList _entries, _joins
+    cdef bint _is_ascii
     cdef list _texts
     cdef object _buffer
     cdef unsigned char[::1] _out

@@ -1,11 +1,12 @@
 """One pass over folded text: store it, cut it into blocks, and list its terms."""
 
 from array import array
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Sequence
 
 import cython
 
 from greplore import backend
+from greplore.arrays import lazy_zeros
 from greplore.text import words as text_words
 from greplore.text.fold import char_table
 
@@ -18,6 +19,8 @@ if not cython.compiled:
 MAX_WORD_CHARS, BLOCK_BYTES = text_words.MAX_WORD_CHARS, backend.BLOCK_BYTES
 # A longer run of letters and digits is a hash, and has no parts.
 _MAX_MIXED_CHARS = 16
+# And a longer one in mixed case is encoded data.
+_MAX_NAME_CHARS = 80
 _ESCAPE = 0x1B
 
 
@@ -44,13 +47,15 @@ class Inverter:
         self._references = IntList()
         self._texts: list[bytes] = []
         self._text_size = 0
-        self._buffer = bytearray(1)
-        self._out: MutableSequence[int] = self._buffer
+        self._buffer = memoryview(bytearray(1))
+        self._out = self._buffer
+        self._is_ascii = True
         self._written = 0
 
     def fold(self, text: str) -> int:
         """Take up a text for `add`, and give the most blocks that it will make."""
         self._folder.fold(text)
+        self._is_ascii = text.isascii()
         entries, size = self._folder.entries.items, self._folder.entries.size
         with cython.nogil:
             for at in range(self._folder.entries.size):
@@ -63,13 +68,14 @@ class Inverter:
 
         A wide text is stored in UTF-16. `headings` holds offsets in the text, and then its length.
         """
-        if len(self._buffer) < 4 * self._folder.entries.size:
-            self._buffer = bytearray(4 * self._folder.entries.size)
+        room = self._entries.size * (1 if self._is_ascii and not is_wide else 4)
+        if len(self._buffer) < room:
+            self._buffer = lazy_zeros(room // 4 + 1).cast("B")
             self._out = self._buffer
         self._written = 0
         with cython.nogil:
             size = self._split(offset, is_wide, headings)
-        stored = bytes(memoryview(self._buffer)[: self._written])
+        stored = bytes(self._buffer[: self._written])
         self._texts.append(stored)
         self._text_size += self._written
         return size, stored
@@ -154,7 +160,9 @@ class Inverter:
             _note(self._unlisted, block)
         else:
             self.words.add(key, start, end, block)
-            if inner & UPPER or has_digit or self._break > start:
+            if self._break > start or (
+                (inner & UPPER or has_digit) and end - start <= _MAX_NAME_CHARS
+            ):
                 self._add_parts(start, end, block)
         return end
 

@@ -27,7 +27,7 @@ from greplore.structure.reading import has_markup
 from greplore.text.words import LANGUAGES, language_of, split_words
 
 # These bound a writer's memory where nearly every word is new, as in a table of ids.
-_MAX_VOCABULARY_NUMBERS = 12_000_000
+_MAX_VOCABULARY_NUMBERS = 4_000_000
 _MAX_STORED_BYTES = 128 << 20
 _WIDTH_SAMPLE_CHARS = 256
 _LANGUAGE_SAMPLE_BYTES = 5000
