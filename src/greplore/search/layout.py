@@ -85,13 +85,17 @@ class ProseSurroundings(Surroundings):
     def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
         """A manual explains and then gives the command, so a passage runs on to one nearby."""
         starts = self._starts
-        for number in range(first, len(starts)):
+        for number in range(first, len(starts)) if self._may_have_code() else ():
             if self._size(starts[first], self._ends[number]) > sizes.most:
                 break
             if self._is_code(number):
                 last = max(last, number)
                 break
         return super()._with_neighbours(first, last, sizes)
+
+    def _may_have_code(self) -> bool:
+        text = self._text
+        return "`" in text or "::" in text or "|" in text or "$ " in text or "~~~" in text
 
     def _is_code(self, number: int) -> bool:
         block = _BLOCK.match(self._text, self._starts[number])

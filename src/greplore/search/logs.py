@@ -6,6 +6,7 @@ different line is sought in the log itself.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import accumulate, count
 
@@ -56,9 +57,14 @@ def with_different_lines_first(spots: Iterable[Spot], score: LineScorer) -> Iter
         yield heappop(waiting)[2]
 
 
+@lru_cache(maxsize=1024)
+def _is_log(path: str) -> bool:
+    return bool(re.search(_LOG_NAME, path))
+
+
 def _log_line(spot: Spot) -> str | None:
     """The line of a spot, if it has a time and its file is named like a log."""
-    if not re.search(_LOG_NAME, spot.document.path):
+    if not _is_log(spot.document.path):
         return None
     around = spot.document.body.read(spot.start - _LINE_CHARS, spot.start + _LINE_CHARS)
     text, at = around.text, spot.start - around.offset

@@ -2,13 +2,15 @@
 
 import heapq
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from greplore.backend import Window
+from greplore.backend import Document, Spot, View, Window
 from greplore.search.priors import Factors
+from greplore.text.fold import Folded, fold
 
 # Then the next batch of windows is read, in case it holds better places than those left.
 _PLACES_PER_BATCH = 36
@@ -16,6 +18,8 @@ _PLACES_PER_BATCH = 36
 _ONE_PASSAGE_CHARS = 350
 # Past this many, a file's further places are lowered no more.
 _MAX_SPREAD_STEPS = 12
+# This much is read to each side of a place, so that its passage needs no second read.
+_READ_AHEAD_CHARS = 1800
 
 
 class Place(NamedTuple):
@@ -74,3 +78,34 @@ def best_first(
             ceiling = min(ceiling, score)  # a later batch may hold a slightly better one
             left -= 1
             yield place if ceiling == place.score else place._replace(score=ceiling)
+
+
+class Locator:
+    """Maps places in folded text back to their files' own text."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._documents: dict[str, Document] = {}
+        self._folded: dict[tuple[str, int, int], Folded] = {}
+
+    def spot_of(self, place: Place) -> Spot:
+        window = place.window
+        if not (document := self._documents.get(window.path)):
+            document = self._documents[window.path] = self._view.document(window.path)
+        if place.start == place.end:
+            return Spot(document, 0, 0, place.score, parts=place.parts())
+        first = max(window.start - 1, 0)  # a neighbour on each side decides how white space folds
+        key = window.path, window.start, window.end
+        if (folded := self._folded.get(key)) is None:
+            near = window.start + window.lead + place.start
+            reach = _READ_AHEAD_CHARS // (3 if document.is_mostly_cjk else 1)
+            low, high = min(first, near - reach), max(window.end + 1, near + reach)
+            pages = document.body.pages_over(max(low, 0), min(high, document.body.length))
+            if len(self._folded) > _PLACES_PER_BATCH:
+                self._folded.clear()
+            text = pages.text[first - pages.offset : window.end + 1 - pages.offset]
+            folded = self._folded[key] = fold(text)
+        shift = bisect_left(folded.origins, window.start - first) + window.lead
+        total = len(folded.origins)
+        low, high = folded.span(min(place.start + shift, total - 1), min(place.end + shift, total))
+        return Spot(document, first + low, first + high, place.score, parts=place.parts())

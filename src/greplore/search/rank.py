@@ -14,7 +14,6 @@ from itertools import pairwise
 from greplore.backend import (
     CODE_KINDS,
     LOCAL_TOPIC,
-    Document,
     Forms,
     RankedQuery,
     Spot,
@@ -26,7 +25,7 @@ from greplore.backend.matches import find_phrases
 from greplore.deadline import Deadline
 from greplore.search.expand import expand, languages_of
 from greplore.search.glossary import Glossary
-from greplore.search.places import Place, best_first
+from greplore.search.places import Locator, Place, best_first
 from greplore.search.priors import Factors, Priors
 from greplore.search.proximity import Peak, ProximityScorer
 from greplore.search.query import Term, parse_query
@@ -154,15 +153,13 @@ class Ranker:
 
     def spots(self, *, each_hit: bool = False) -> Iterator[Spot]:
         """The places, each as a range of its file's own text. A name's definitions come first."""
-        documents: dict[str, Document] = {}
-        for place in self.places(each_hit=each_hit):
-            if not documents and self._priors and not self._required:
+        locator = Locator(self._view)
+        for given, place in enumerate(self.places(each_hit=each_hit)):
+            if not given and self._priors and not self._required:
                 for strength, document, start, end in self._priors.definitions():
                     score = place.score * (1 + strength)
                     yield Spot(document, start, end, score, parts=(("definition", score),))
-            if (path := place.window.path) not in documents:
-                documents[path] = self._view.document(path)
-            yield spot_of(place, documents[path])
+            yield locator.spot_of(place)
 
     def _add_required(self, case_sensitive: bool) -> list[Term]:
         required = []
@@ -284,14 +281,16 @@ class Ranker:
                 peaks.append(Peak(0.0, at, 0, 0))
             elif has_markup(window.path):
                 peaks += self._through_markup(window, at, inside[at])
-        headings = {title: self._heading_score(title) for title in {w.title for w in windows}}
+        titles = {(w.title, w.kind in CODE_KINDS) for w in windows}
+        headings = {each: self._heading_score(*each) for each in titles}
         of_file = {path: self._factors(w) for path, w in {w.path: w for w in windows}.items()}
         of_place = self._priors.of_place if self._priors and self._priors.identifiers else None
         for words, at, start, end in peaks:
             window = windows[at]
-            heading, factors = headings[window.title], of_file[window.path]
-            if heading and window.kind in CODE_KINDS:
-                heading *= _DEFINITION_NAME / _HEADING
+            heading, factors = (
+                headings[window.title, window.kind in CODE_KINDS],
+                of_file[window.path],
+            )
             if heading and self._priors:
                 factors += self._priors.of_heading(window)
             if of_place:
@@ -322,14 +321,16 @@ class Ranker:
         [words] = self._scorer.best([window.text], [inside])
         return [Peak(words + sum(self.weights[term] for term in self._required), at, start, end)]
 
-    def _heading_score(self, title: str | None) -> float:
+    def _heading_score(self, title: str | None, is_code: bool) -> float:
         if not title:
             return 0.0
-        folded = fold_letters(f"{title} {HUMP.sub(' ', title)}")
+        folded = fold_letters(f"{title} {HUMP.sub(' ', title)}" if is_code else title)
         words = set(re.findall(r"[^\W_]+", folded))
         terms = [term for word in words for term in self._terms_of_word.get(word, ())]
         terms += [term for needle, term in self._needles if needle in folded]
-        return _HEADING * math.fsum(self.weights[term] for term in set(terms))
+        return (_DEFINITION_NAME if is_code else _HEADING) * math.fsum(
+            self.weights[term] for term in set(terms)
+        )
 
     @cached_property
     def _terms_of_word(self) -> dict[str, list[Term]]:
@@ -342,20 +343,6 @@ class Ranker:
     @cached_property
     def _needles(self) -> list[tuple[str, Term]]:
         return [(needle, term) for term in self.weights for needle in term.needles]
-
-
-def spot_of(place: Place, document: Document) -> Spot:
-    """Map a place in folded text back to the file's own text."""
-    window = place.window
-    if place.start == place.end:
-        return Spot(document, 0, 0, place.score, parts=place.parts())
-    first = max(window.start - 1, 0)  # a neighbour on each side decides how white space folds
-    pages = document.body.pages_over(first, window.end + 1)
-    folded = fold(pages.text[first - pages.offset : window.end + 1 - pages.offset])
-    shift = bisect_left(folded.origins, window.start - first) + window.lead
-    count = len(folded.origins)
-    low, high = folded.span(min(place.start + shift, count - 1), min(place.end + shift, count))
-    return Spot(document, first + low, first + high, place.score, parts=place.parts())
 
 
 def _idf(holders: float, total: float) -> float:

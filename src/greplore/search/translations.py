@@ -29,11 +29,14 @@ _SCRIPTS = {
     "[\u0e00-\u0e7f]": ("th",),
 }
 # Codes that are also common names of folders, such as `cs`, `id`, `pl` and `ts`, need a region.
-_LOCALE = re.compile(
+_LOCALE = (
     r"(?:^|(?<=[/._-]))(en|de|fr|es|it|pt|nl|sv|ja|ko|zh|ru|uk|bg|sr|el|he|ar|fa|hi|th|tr|vi|hu|ro"
     r"|sk|fi|da|uz|[a-z]{2}(?=[-_][A-Z]{2}[/.]))(?:[-_](?:[A-Za-z]{2}|[Hh]an[st]))?"
     r"(?:/|(?=\.\w+$))"
 )
+_ENGLISH_ENDING = r"[-_](?:it|he|hi)\.\w+$"  # as in `ship-it.md`
+# Quick to search for, and in every list of paths that has a translation.
+_HINTS = r"/[a-z]{2}(?:[-_][A-Za-z]{2,4})?[/.]", r"[._-][a-z]{2}(?:[-_][A-Za-z]{2,4})?\.\w+\n"
 _EXTENSION = re.compile(r"[._-]?\.\w+$")
 
 # For each page that exists in several languages, the paths of each language. "" is unmarked.
@@ -41,10 +44,13 @@ Pages = list[Mapping[str, list[str]]]
 
 
 def translated_pages(paths: Sequence[str]) -> Pages:
+    listed = "\n/".join(["", *paths, ""])
+    if not any(re.search(hint, listed) for hint in _HINTS):
+        return []
     pages: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     unmarked = []
     for path in paths:
-        if found := _LOCALE.search(path):
+        if (found := re.search(_LOCALE, path)) and not re.search(_ENGLISH_ENDING, path):
             page = _EXTENSION.sub("", path[: found.start()] + path[found.end() :])
             pages[page][found[1]].append(path)
         else:

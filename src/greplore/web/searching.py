@@ -41,6 +41,7 @@ class SearchQuery(BaseModel):
     context: int | None = Field(None, ge=0, le=MAX_CONTEXT)
     case_sensitive: bool = False
     similarity: float = Field(DEFAULT_SIMILARITY, gt=0, le=1)
+    explain: bool = Field(False, description="Give the parts of each score")
     files_with_matches: bool = False
     retrieval: Literal["lexical", "vector", "fused"] | None = None
     timeout: float | None = Field(None, ge=0, le=MAX_TIMEOUT_SECONDS)
