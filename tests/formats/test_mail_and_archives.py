@@ -197,3 +197,34 @@ def test_an_encrypted_attachment_does_not_lose_its_message():
     locked = container({"EncryptedPackage": b"x"})
     result = extracted_here("a.msg", msg("Pay", "See attached", [("pay.xlsx", locked)]))
     assert "See attached" in result.text and result.omission.startswith("pay.xlsx: encrypted")
+
+
+def test_mail_without_an_extension_is_known_by_its_headers(make_corpus):
+    mail = message("Счёт", "the lamp is lit", cte="base64")
+    files = {
+        "Local Folders/Receipts": mbox(message(), mail),
+        "Maildir/cur/1700000000.M1P2.host:2,S": bytes(mail),
+        "inbox/12.": bytes(mail),
+        "backup.zip": zipped({"Inbox": mbox(mail)}),
+        "Sent.gz": gzip.compress(mbox(mail)),
+    }
+    others = {
+        "MEMO": "From: Bo\nDate: 3 Mar 2025\nRoom: 12\n\nAll is well.\n",
+        "reply": "MIME-Version: 1.0\nServer: x\n\nHello\n",
+        "notes.txt": bytes(mail).decode(),
+    }
+    corpus = make_corpus(files | others)
+    passages = corpus.search("the lamp is lit", mode="phrase", context=0).passages
+    assert {p.path for p in passages} == set(files)
+    assert {p.fields["subject"] for p in passages} == {"Счёт"}
+    assert all(corpus.read(path).text.strip() == text.strip() for path, text in others.items())
+
+
+def test_a_mailbox_without_an_extension_is_read_again_under_a_new_time_limit(
+    make_corpus, monkeypatch
+):
+    monkeypatch.setenv("GREPLORE_EXTRACT_TIMEOUT", "0.000001")
+    corpus = make_corpus({"Inbox": mbox(message(body="the lamp"))})
+    assert corpus.search("lamp").skipped
+    monkeypatch.delenv("GREPLORE_EXTRACT_TIMEOUT")
+    assert corpus.search("lamp").passages

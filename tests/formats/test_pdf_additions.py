@@ -87,6 +87,8 @@ def test_ocr_reads_scans_and_says_so_in_each_door(picture, root, cli):
     assert corpus.verify(f'It says "{SCANNED}".').quotes[0].ocr
     assert "(from OCR)" in cli("search", "keeper", root, "--ocr").stdout
     assert json.loads(cli("search", "keeper", root, "--ocr", "--json").stdout)["passages"][0]["ocr"]
+    assert corpus.read("a.pdf").ocr and not corpus.read("a.pdf", end_line=1).ocr
+    assert "(from OCR)" in cli("read", "b.png", root, "--ocr").stderr
 
 
 def test_ocr_reads_pictures_among_text(picture):

@@ -14,7 +14,7 @@ _MAX_BLANK_CHARS = 1_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lines:
-    """`page` and `section` are those of the first line."""
+    """`page` and `section` are those of the first line. `ocr` says that OCR read any of it."""
 
     path: str
     start_line: int
@@ -24,6 +24,7 @@ class Lines:
     section: str | None
     text: str
     url: str | None = None
+    ocr: bool = False
 
 
 def read_lines(
@@ -47,6 +48,7 @@ def read_lines(
         page=document.page_at(offset),
         section=document.section_at(offset),
         text=(document.markup if markup and document.markup else body).lines(start, end).text,
+        ocr=document.is_ocr(offset, body.line_offset(end + 1)),
     )
 
 

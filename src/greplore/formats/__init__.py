@@ -10,7 +10,11 @@ from greplore.formats.options import (
     unsure_encoding_warning,
 )
 from greplore.formats.registry import (
+    MAIL_HEAD_BYTES,
+    cache_signature,
     extractor_signature,
+    mail_format,
+    may_be_mail,
     register_extractor,
     registry_state,
 )
@@ -18,12 +22,16 @@ from greplore.formats.unsupported import why_binary
 
 __all__ = [
     "DEFAULT_OPTIONS",
+    "MAIL_HEAD_BYTES",
     "TEXT_VERSION",
     "Extracted",
     "ReadOptions",
     "Unreadable",
+    "cache_signature",
     "extract_all",
     "extractor_signature",
+    "mail_format",
+    "may_be_mail",
     "register_extractor",
     "registry_state",
     "unsure_encoding_warning",

@@ -50,7 +50,9 @@ def extract_file(path: str, file: BinaryIO, options: ReadOptions) -> Extracted:
     """Raises Refusal."""
     stop_at = time.monotonic() + _READING_SHARE * registry.time_limit(options)
     context = Context(path, options, _read, stop_at)
-    if registry.format_of(path, options) is not registry.MAILBOX:
+    head = file.read(registry.MAIL_HEAD_BYTES)
+    file.seek(0)
+    if _format_of(head, context) is not registry.MAILBOX:
         return _read(file.read(), context)
     from greplore.formats import mailbox
 
@@ -77,13 +79,18 @@ def lacks_library(found: Format) -> bool:
 
 def _read(data: bytes, context: Context) -> Extracted:
     with _as_refusal():
-        found = registry.format_of(context.path, context.options)
+        found = _format_of(data, context)
         if found in _OFFICE:
             found = _true_format(data, found)
         if found is None:
             return context.plain_text(data)
         extracted: Extracted = import_module(f"{__package__}.{found.module}").extract(data, context)
         return extracted
+
+
+def _format_of(head: bytes, context: Context) -> Format | None:
+    named = registry.format_of(context.path, context.options)
+    return named or (registry.mail_format(context.path, head) if context.reads_all else None)
 
 
 def _true_format(data: bytes, named: Format) -> Format | None:
@@ -102,7 +109,7 @@ def _true_format(data: bytes, named: Format) -> Format | None:
         names = zipfile.ZipFile(io.BytesIO(data)).namelist()
     elif named in SHARED_WITH_TEXT and not is_binary(data):
         if _MAIL.match(data, 0, 4096):
-            return registry.FORMATS[".eml"]
+            return registry.MAIL
         return registry.HTML if _WEB_PAGE.search(data, 0, 4096) else None
     found = [registry.FORMATS[ending] for name, ending in _BY_CONTENT.items() if name in names]
     return named if named in found or not found else found[0]

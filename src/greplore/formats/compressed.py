@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from greplore.formats.context import Context
 from greplore.formats.extracted import Extracted, Refusal
-from greplore.formats.registry import COMPRESSED, format_of
+from greplore.formats.registry import COMPRESSED, format_of, mail_format
 from greplore.formats.unsupported import why_binary
 from greplore.text.decode import HEAD_BYTES, is_binary
 
@@ -19,6 +19,8 @@ def extract(data: bytes, context: Context) -> Extracted:
     declared = context.options.encoding_for(context.path)
     with _unpacked(data) as stream:
         head = stream.read(HEAD_BYTES)
+        if context.reads_all:
+            inner = inner or mail_format(path, head)
         if head[257:262] == b"ustar":
             raise Refusal("an archive of several files: unpack it, or search it as tar://::FILE")
         if inner is COMPRESSED or (not inner and is_binary(head, declared)):

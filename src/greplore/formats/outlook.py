@@ -1,4 +1,7 @@
-"""Outlook's .msg: a message whose properties are the streams of an OLE container ([MS-OXMSG])."""
+"""Outlook's .msg: a message whose properties are the streams of an OLE container ([MS-OXMSG]).
+
+python-oxmsg fails on some real messages, and extract-msg is under the GPL.
+"""
 
 import struct
 from datetime import UTC, datetime, timedelta

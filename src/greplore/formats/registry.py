@@ -1,6 +1,7 @@
 """Which extractor reads which file. Asked about every file of a corpus, so it stays light."""
 
 import os
+import re
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -34,6 +35,7 @@ HTML = Format("html")
 JSON = Format("json_text")
 NOTEBOOK = Format("notebook")
 COMPRESSED = Format("compressed")
+MAIL = Format("mail")
 MAILBOX = Format("mailbox")
 PICTURE = Format("picture")
 # The formats of the first version of the text. Any other file was then read as plain text.
@@ -60,11 +62,16 @@ FORMATS = {
     ".rtf": Format("rtf"),
     **dict.fromkeys((".odt", ".ods", ".odp", ".odg", ".ott", ".ots", ".otp"), Format("odf")),
     **dict.fromkeys((".fodt", ".fods", ".fodp"), Format("odf")),
-    **dict.fromkeys((".eml", ".emlx", ".mht", ".mhtml"), Format("mail")),
+    **dict.fromkeys((".eml", ".emlx", ".mht", ".mhtml"), MAIL),
     **dict.fromkeys((".mbox", ".mbx", ".mbox/mbox"), MAILBOX),  # the last is Apple Mail's export
     ".zip": Format("archive"),
 }
 PICTURE_EXTENSIONS = frozenset((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".webp"))
+# Patterns are compiled on first use, since most searches need neither.
+_HEADER_BLOCK = rb"(From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)+)"
+_TRANSPORT_HEADER = rb"(?im)^(?:Message-ID|MIME-Version|Received|Return-Path|X-Mozilla-Status):"
+# Enough for the headers that servers put before the sender's own.
+MAIL_HEAD_BYTES = 16384
 _registered: dict[str, "CustomExtractor"] = {}
 
 
@@ -100,6 +107,30 @@ def extractor_signature(path: str, options: ReadOptions = DEFAULT_OPTIONS) -> st
         return None
     # A file that ran out of time deserves another try under another limit.
     return signature + os.environ.get(TIME_LIMIT_VARIABLE, "")
+
+
+def cache_signature(path: str, options: ReadOptions) -> str | None:
+    """As `extractor_signature`, but also for a file that only its content can show to be mail."""
+    return extractor_signature(path, options) or (
+        extractor_signature(".mbox") if may_be_mail(path) else None
+    )
+
+
+def may_be_mail(path: str) -> bool:
+    """Whether a file is named as mail programs name theirs: with no extension, or in a Maildir."""
+    folder, _, name = path.rpartition("/")
+    return "." not in name[:-1] or (name[0].isdigit() and folder[-3:] in ("cur", "new"))
+
+
+def mail_format(path: str, head: bytes) -> Format | None:
+    """MAILBOX or MAIL, for a file without an extension that opens with a sent message's headers."""
+    found = may_be_mail(path) and re.match(_HEADER_BLOCK, head[:MAIL_HEAD_BYTES])
+    if not found or not re.search(_TRANSPORT_HEADER, found[2]):
+        return None
+    # A web server's reply has such headers too, but no sender.
+    if not re.search(rb"(?im)^(?:From|Received):", found[2]):
+        return None
+    return MAILBOX if found[1] else MAIL
 
 
 def registry_state() -> tuple[str, ...]:

@@ -18,7 +18,7 @@ from greplore.corpus import Corpus
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
 from greplore.errors import GreploreError, InputError
-from greplore.formats import ReadOptions, Unreadable, extract_all, extractor_signature
+from greplore.formats import ReadOptions, Unreadable, extract_all, extractor_signature, may_be_mail
 from greplore.grep.reading import CHUNK_BYTES, chunks_of, is_plain_utf8, whole_lines
 from greplore.search.regex import Ranges, candidate_ranges
 from greplore.sources.store import Skip
@@ -155,7 +155,7 @@ class Opener:
                     continue
                 else:
                     chunks = self._of_file(place)
-            elif is_remote or extractor_signature(path, options):
+            elif is_remote or extractor_signature(path, options) or _is_mail(view, path):
                 if not is_remote and _is_text(place):
                     # For HTML and the like the index holds the text, and here markup counts too.
                     chunks = self._of_file(place)
@@ -188,6 +188,10 @@ class Opener:
             )
             return not any(text in found for text in texts)
         return False
+
+
+def _is_mail(view: View, path: str) -> bool:
+    return may_be_mail(path) and bool(view.document(path).details.get("parts"))
 
 
 def _needs_extraction(place: str, options: ReadOptions) -> bool:

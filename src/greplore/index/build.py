@@ -5,18 +5,21 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from greplore.backend import Progress
 from greplore.deadline import Deadline
-from greplore.disk import CANNOT_READ, cannot_read, usable_cores
+from greplore.disk import CANNOT_READ, cannot_read, read_regular, usable_cores
 from greplore.formats import (
+    MAIL_HEAD_BYTES,
     Extracted,
     ReadOptions,
     Unreadable,
     extract_all,
     extractor_signature,
+    mail_format,
+    may_be_mail,
     why_binary,
 )
 from greplore.index.cache import CacheFolder
@@ -108,16 +111,21 @@ class Build:
                 plain.append(path)
             else:
                 formatted.append(path)
-        yield from self._fetch(plain, deadline)
+        mail: list[tuple[str, str | bytes | FieldedText]] = []
+        for path, content in self._fetch(plain, deadline):
+            if _is_mail(path, content):
+                mail.append((path, content))
+            else:
+                yield path, content
         fields = {}
 
         def files() -> Iterator[tuple[str, str | bytes]]:
-            for path, content in self._fetch(formatted, deadline):
+            for path, content in chain(mail, self._fetch(formatted, deadline)):
                 if isinstance(content, FieldedText):
                     fields[path] = content.fields
                 yield path, content if isinstance(content, str) else bytes_of(content)
 
-        for path, outcome in extract_all(files(), self._options) if formatted else ():
+        for path, outcome in extract_all(files(), self._options) if formatted or mail else ():
             if isinstance(outcome, Unreadable) and outcome.transient:
                 self.failures[path] = outcome.reason
             elif isinstance(outcome, Extracted) and path in fields:
@@ -234,6 +242,17 @@ class Build:
         except MemoryError:
             [(largest, _)] = sizes.most_common(1)
             self.failures[largest], self.has_lost_files = _OUT_OF_MEMORY, True
+
+
+def _is_mail(path: str, content: str | bytes | FieldedText) -> bool:
+    """Whether a file with no extractor for its name is a message or a mailbox."""
+    if not may_be_mail(path) or isinstance(content, FieldedText):
+        return False
+    try:
+        head = read_regular(content, MAIL_HEAD_BYTES) if isinstance(content, str) else content
+    except OSError:  # reported when it is read as plain text
+        return False
+    return mail_format(path, head) is not None
 
 
 def _decoded(path: str, content: FieldedText, declared: str | None) -> Extracted | Unreadable:

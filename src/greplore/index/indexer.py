@@ -16,7 +16,7 @@ from typing import NamedTuple
 from greplore.arrays import IS_COMPILED
 from greplore.backend import Progress
 from greplore.deadline import Deadline
-from greplore.formats import Extracted, ReadOptions, Unreadable, extractor_signature, registry_state
+from greplore.formats import Extracted, ReadOptions, Unreadable, cache_signature, registry_state
 from greplore.index.cache import CacheFolder
 from greplore.index.checksums import DamagedError
 from greplore.index.document import FileLayout, IndexedDocument
@@ -277,7 +277,7 @@ def _stamps_of(entries: Mapping[str, Entry], options: ReadOptions) -> dict[str, 
     stamps = {}
     for path, (stamp, size, _) in entries.items():
         if size <= MAX_FILE_BYTES:
-            signature = extractor_signature(path, options)
+            signature = cache_signature(path, options)
             stamps[path] = stamp if signature is None else f"{stamp} {signature}"
     return stamps
 

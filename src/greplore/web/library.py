@@ -115,6 +115,7 @@ def _part(document: Document, start: int, end: int) -> FilePart:
         page=document.page_at(excerpt.offset),
         section=document.section_at(excerpt.offset),
         text=excerpt.text,
+        ocr=document.is_ocr(excerpt.offset, excerpt.end),
         role=document.role,
         offset=excerpt.offset,
         next_offset=excerpt.end if is_cut else None,
