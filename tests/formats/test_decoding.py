@@ -45,6 +45,12 @@ def test_a_cut_or_a_stray_byte_anywhere_keeps_the_encoding(text, codec):
         assert decode(damaged).count(text) >= 10
 
 
+@pytest.mark.parametrize(("text", "codec"), [(RUSSIAN, "cp1251"), (JAPANESE, "iso2022_jp")])
+def test_a_byte_that_the_encoding_lacks_costs_one_character(text, codec):
+    line = text.encode(codec)
+    assert decode(line * 5 + b"\x98" + line) == text * 5 + "\ufffd" + text
+
+
 def test_a_guess_from_little_evidence_is_unsure():
     assert detect_encoding("Price: £5".encode("cp1252")).unsure
     assert not detect_encoding(CHINESE.encode("gb18030")).unsure

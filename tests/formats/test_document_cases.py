@@ -92,12 +92,13 @@ def test_a_format_that_cannot_be_read_is_named(make_corpus):
 
 
 def test_plain_text_imports_no_format_s_library(root):
-    write_files(root, {"a.txt": "a lamp"})
+    write_files(root, {"a.txt": "a lamp", "LICENSE": "free"})
     script = (
         "import sys, greplore; assert greplore.Corpus(sys.argv[1]).search('lamp').passages;"
         "print([m for m in sys.argv[2:] if m in sys.modules])"
     )
     heavy = ["olefile", "xlrd", "chardet", "openpyxl", "pypdfium2", "greplore.formats.builtin"]
+    heavy += ["webencodings", "compressed_rtf", "email"]
     assert subprocess.check_output([sys.executable, "-c", script, root, *heavy]).strip() == b"[]"
 
 

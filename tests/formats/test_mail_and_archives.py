@@ -220,6 +220,11 @@ def test_mail_without_an_extension_is_known_by_its_headers(make_corpus):
     assert all(corpus.read(path).text.strip() == text.strip() for path, text in others.items())
 
 
+def test_grep_reads_a_mailbox_without_an_extension_as_it_is_written(cli, make_corpus, root):
+    make_corpus({"Inbox": mbox(message())})
+    assert cli("grep", "-rh", "MIME-Version", root).stdout == "MIME-Version: 1.0\n"
+
+
 def test_a_mailbox_without_an_extension_is_read_again_under_a_new_time_limit(
     make_corpus, monkeypatch
 ):

@@ -111,9 +111,14 @@ def extractor_signature(path: str, options: ReadOptions = DEFAULT_OPTIONS) -> st
 
 def cache_signature(path: str, options: ReadOptions) -> str | None:
     """As `extractor_signature`, but also for a file that only its content can show to be mail."""
-    return extractor_signature(path, options) or (
-        extractor_signature(".mbox") if may_be_mail(path) else None
-    )
+    extension = path[path.rfind(".") :].lower()
+    may_have_one = extension in FORMATS or _registered or options.ocr
+    if may_have_one and (signature := extractor_signature(path, options)):
+        return signature
+    # A quicker form of `may_be_mail`. In a Maildir's `cur`, a name ends with ":2," and flags.
+    if len(extension) < 2 or "/" in extension or ":2," in extension:
+        return extractor_signature(".mbox")
+    return None
 
 
 def may_be_mail(path: str) -> bool:

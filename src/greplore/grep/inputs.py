@@ -191,7 +191,7 @@ class Opener:
 
 
 def _is_mail(view: View, path: str) -> bool:
-    return may_be_mail(path) and bool(view.document(path).details.get("parts"))
+    return may_be_mail(path) and bool(view.document(path).fields_at(0))
 
 
 def _needs_extraction(place: str, options: ReadOptions) -> bool:

@@ -22,6 +22,8 @@ _BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\x
 _CONTROLS = bytes([*range(8), *range(16, 26), *range(28, 32)])
 _ASCII = bytes(range(128))
 _MULTIBYTE = ("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949")
+# In these some bytes are invalid, so a stray one can rule the encoding out.
+_STRICT = (*_MULTIBYTE, "cp874", *(f"cp{page}" for page in range(1250, 1259)))
 
 
 class Encoding(NamedTuple):
@@ -74,8 +76,9 @@ def detect_encoding(data: bytes, declared: str | None = None) -> Encoding:
         return Encoding("utf-8" if is_utf8 else declared)
     if wide := _wide(data[:HEAD_BYTES]):
         return Encoding(wide)
-    is_iso2022 = b"\x1b" in data and b"\x1b$" in data and data.isascii()
-    return Encoding("utf-8") if not is_iso2022 and _is_utf8(data) else _legacy(data)
+    if b"\x1b" in data and b"\x1b$" in data and len(data.translate(None, _ASCII)) < 2:
+        return _legacy(data.decode("ascii", "ignore").encode())  # ISO 2022 has only seven bits
+    return Encoding("utf-8") if _is_utf8(data) else _legacy(data)
 
 
 @lru_cache(256)
@@ -128,9 +131,12 @@ def _legacy(data: bytes) -> Encoding:
     if confidence >= 0.35 and codec in _MULTIBYTE:
         return Encoding(codec)
     high = len(sample.translate(None, _ASCII))
-    mended = (sample.decode(codec, "ignore").encode(codec, "ignore") for codec in _MULTIBYTE)
-    without_stray = [each for each in mended if high > 16 and 0 < len(sample) - len(each) <= 3]
-    confidence, codec = max(map(_detect, [sample, *without_stray]))
+    confidence, codec = _detect(sample)
+    for strict in _STRICT if high > 16 else ():
+        mended = sample.decode(strict, "ignore").encode(strict, "ignore")
+        is_stray = 0 < len(sample) - len(mended) <= (3 if strict in _MULTIBYTE else 1)
+        if is_stray and (found := _detect(mended))[1] == strict and found[0] > confidence:
+            confidence, codec = found
     unsure = confidence < 0.2
     # For a stray byte or two in ASCII, chardet names any encoding at all.
     return Encoding("cp1252" if unsure and high < 4 else codec, unsure=unsure)
