@@ -100,7 +100,7 @@ def test_the_real_server_is_guarded(root):
         wrong = [{}, {**bearer, "host": "other.example"}, {**bearer, "origin": "http://a.example"}]
         statuses = [httpx2.post(url, headers=h, trust_env=False).status_code for h in wrong]
         assert statuses == [401, 421, 403]
-        assert anyio.run(count_tools, url) == 8
+        assert anyio.run(count_tools, url) == 9
 
 
 def test_a_port_in_use_is_a_clear_error(cli, root):

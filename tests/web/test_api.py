@@ -14,7 +14,7 @@ from support import write_files
 from greplore import Corpus
 from greplore.compile import Compiler
 from greplore.text.lines import split_lines
-from greplore.web import library, shelves
+from greplore.web import folders, library
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_verify_replies_with_what_the_command_prints(serve, cli, root):
     reply = serve().post("/api/verify", json={"text": f"{TRUE} {INVENTED}"}).json()
     assert [quote["verified"] for quote in reply["quotes"]] == [True, False]
     printed = cli("verify", "-", root, "--json", stdin=f"{TRUE} {INVENTED}").stdout
-    assert reply == json.loads(printed)
+    assert reply | {"file": "-"} == json.loads(printed)
 
 
 def test_highlights_count_code_points(serve):
@@ -105,7 +105,7 @@ def test_the_library_gives_sizes_and_the_state_of_companions(serve, root):
 
 
 def test_a_large_folder_is_listed_in_parts(serve, monkeypatch):
-    monkeypatch.setattr(shelves, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(folders, "ROWS_AT_ONCE", 2)
     client = serve({"a.txt": "a"})
     assert client.get("/api/library").json()["next_offset"] == 2
     rest = client.get("/api/library?offset=2").json()
