@@ -61,6 +61,13 @@ def tool(
     """Make a tool of a function: its docstring describes it, and its hints give the schema.
 
     It may return text, a SearchResult, a ToolReply, or anything that JSON can hold.
+
+    Args:
+        function: A plain function. Without it, the result is a decorator.
+        name: The tool's name, in place of the function's.
+        description: What the model is told, in place of the docstring.
+        read_only: Tells clients that it changes nothing.
+        destructive: Tells clients that, if it writes, it may also remove or overwrite.
     """
     if function is None:
         return partial(

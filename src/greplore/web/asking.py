@@ -32,11 +32,15 @@ router = APIRouter(prefix="/api", tags=["ask"])
 
 
 class HistoryTurn(Body):
+    """An earlier turn of the conversation."""
+
     role: Literal["user", "assistant"]
     content: str
 
 
 class AskBody(Body):
+    """A question for a persona, or for the whole corpus."""
+
     question: str
     persona: Place | None = None
     collection: Place | None = None
@@ -45,6 +49,8 @@ class AskBody(Body):
 
 
 class DebateBody(Body):
+    """A question for several personas to debate."""
+
     question: str
     personas: list[Place] = Field(min_length=2, max_length=MAX_SPEAKERS)
     rounds: int = Field(DEFAULT_DEBATE_ROUNDS, ge=1, le=MAX_DEBATE_ROUNDS)

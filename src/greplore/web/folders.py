@@ -16,6 +16,8 @@ ROWS_AT_ONCE = 500
 
 @dataclass(slots=True)
 class SourceFile:
+    """A source in a listing, and whether its companions are up to date."""
+
     path: str
     bytes: int
     state: Literal["compiled", "stale", "missing"] = "missing"
@@ -35,6 +37,8 @@ class FolderTotals:
 
 @dataclass(slots=True, kw_only=True)
 class Contents(FolderTotals):
+    """One folder's totals, and a page of what stands right inside it."""
+
     collections: list[FolderTotals]
     files: list[SourceFile]
     next_offset: int | None

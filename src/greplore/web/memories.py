@@ -23,7 +23,9 @@ async def _memory(service: Served) -> Memory:
 Store = Annotated[Memory, Depends(_memory)]
 
 
-class Selection(BaseModel):
+class MemoryFilters(BaseModel):
+    """Which memories a request is about."""
+
     kind: list[str] = Field([], description="Any of these")
     tags: list[str] = Field([], description="All of these")
     author: str | None = None
@@ -37,16 +39,22 @@ class Selection(BaseModel):
         return {name: value for name, value in given.items() if value not in ("", [])}
 
 
-class ListQuery(Selection):
+class ListQuery(MemoryFilters):
+    """A page of the memories that pass the filters."""
+
     limit: int | None = Field(None, ge=1, le=MAX_LIMIT)
     offset: int = Field(0, ge=0)
 
 
 class TimelineQuery(ListQuery):
+    """A page of dated events."""
+
     q: str | None = Field(None, description="Only events on this subject")
 
 
-class RecallQuery(Selection):
+class RecallQuery(MemoryFilters):
+    """A query, and how much may be returned for it."""
+
     q: str
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
     budget: int = Field(DEFAULT_BUDGET, ge=1, le=MAX_BUDGET)
@@ -56,31 +64,39 @@ class RecallQuery(Selection):
 
 
 class Labelled(Body):
+    """The time and labels that any new memory may have."""
+
     at: str | None = Field(None, examples=["2026-03-01T09:30:00Z"])
     author: str | None = None
     scope: str | None = None
     tags: list[str] = Field([])
 
 
-class Note(Labelled):
+class NoteBody(Labelled):
+    """A note to store."""
+
     text: str
     kind: str = "manual"
     supersedes: str | list[str] | None = None
 
 
-class Message(BaseModel):
+class MessageBody(BaseModel):
+    """One message of a conversation."""
+
     role: str
     content: str
     at: str | None = None
 
 
-class Conversation(Labelled):
+class ConversationBody(Labelled):
+    """A conversation to store."""
+
     id: str = Field(description="Adding the same id again replaces the messages")
-    messages: list[Message]
+    messages: list[MessageBody]
 
 
 @router.post("/memory")
-def remember(memory: Store, note: Note) -> Json:
+def remember(memory: Store, note: NoteBody) -> Json:
     """Store a note, and give its id."""
     return Json({"id": memory.add(**note.model_dump())})
 
@@ -92,7 +108,7 @@ def list_memories(memory: Store, asked: Annotated[ListQuery, Query()]) -> Json:
 
 
 @router.post("/conversations")
-def add_conversation(memory: Store, conversation: Conversation) -> Json:
+def add_conversation(memory: Store, conversation: ConversationBody) -> Json:
     messages = [message.model_dump(exclude_none=True) for message in conversation.messages]
     labels = conversation.model_dump(exclude={"id", "messages"})
     return Json({"id": memory.add_conversation(conversation.id, messages, **labels)})

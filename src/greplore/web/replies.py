@@ -46,6 +46,8 @@ class Body(BaseModel):
 
 
 class Cause(BaseModel):
+    """What went wrong, and the kind of error."""
+
     message: str
     type: str
 
@@ -62,6 +64,8 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 class Json(JSONResponse):
+    """A compact JSON response in UTF-8."""
+
     def render(self, content: Any) -> bytes:
         # A lone surrogate, as in a file name that is not UTF-8, becomes a JSON escape.
         text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), default=str)

@@ -28,6 +28,8 @@ router = APIRouter(prefix="/api", tags=["search"], dependencies=[Depends(take_tu
 
 
 class SearchQuery(BaseModel):
+    """The parameters of a search, as `Corpus.search` takes them."""
+
     q: list[str] = Field(description="The query. Repeat it to find any of several phrases")
     mode: Literal["auto", "phrase", "regex", "fuzzy", ""] = "auto"
     collection: list[Place] = Field([], description="Only this folder. It may be repeated")
@@ -49,6 +51,8 @@ class SearchQuery(BaseModel):
 
 
 class VerifyBody(Body):
+    """A text to check against the sources."""
+
     text: str = Field(description="An answer that holds quotations")
     collection: Place | list[Place] | None = None
     cited_only: bool = False
