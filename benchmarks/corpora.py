@@ -37,6 +37,30 @@ def add_copy(library: Path, target: Path, number: int) -> None:
         copy.write_bytes(data)
 
 
+def add_near_copy(library: Path, target: Path, number: int) -> None:
+    """The library with each file's first lines left out, as versions of a manual would differ."""
+    for file in files_of(library):
+        copy = target / f"copy{number:02}" / file.relative_to(library)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.read_bytes().split(b"\n", 3 * number)[-1])
+
+
+def write_table(library: Path, file: Path, size: int) -> None:
+    """A CSV file whose rows each have a new id, a date, an amount and some words."""
+    rng = random.Random(SEED)
+    words = files_of(library / "books_en")[0].read_text("utf-8").replace(",", "").split()
+    notes = [" ".join(words[at : at + 8]) for at in range(0, len(words) - 8, 8)]
+    with file.open("wb") as table:
+        first = 0
+        while table.tell() < size - 2_000_000:
+            rows = (
+                f"{n},2026-{n % 12 + 1:02}-{n % 28 + 1:02},{rng.random() * 1000:.2f},{note}\n"
+                for n, note in enumerate(rng.choices(notes, k=10_000), first)
+            )
+            table.write("".join(rows).encode())
+            first += 10_000
+
+
 def cut_into_files(library: Path, target: Path, count: int) -> None:
     """About equal files, cut at line ends, a hundred to a folder."""
     data = b"".join(file.read_bytes() for file in files_of(library))
@@ -72,5 +96,5 @@ def phrases(library: Path, count: int) -> list[str]:
 
 
 def single_words(library: Path, count: int) -> list[str]:
-    """A word of five letters or more, or two Chinese characters."""
-    return draw(library, r"(?<= )[a-z]{5,}\b", "[一-鿿]{2}", count)
+    """A word of three letters or more, or two Chinese characters, as often as the text has it."""
+    return draw(library, r"(?<= )[a-z]{3,}\b", "[一-鿿]{2}", count)

@@ -1,4 +1,7 @@
-"""32 clients on `greplore serve` for a minute. $GREPLORE_BENCH_SECONDS sets another length."""
+"""32 clients on `greplore serve` for a minute. $GREPLORE_BENCH_SECONDS sets another length.
+
+$GREPLORE_BENCH_BASELINE may name the `src` folder of another version, to measure it in the same run.
+"""
 
 import http.client
 import json
@@ -43,8 +46,19 @@ class Outcome(NamedTuple):
 def run(data: Path) -> None:
     library = data / "library"
     requests = _requests(Corpus(library))
-    command = [sys.executable, "-m", "greplore", "serve", str(library), "--port", "0", "--quiet"]
-    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    if baseline := os.environ.get("GREPLORE_BENCH_BASELINE"):
+        print("\nThe baseline:")
+        _serve(library, requests, [], {"PYTHONPATH": baseline})
+    for workers in sorted({1, os.cpu_count() or 1}):
+        print(f"\nWith --workers {workers}:")
+        _serve(library, requests, ["--workers", str(workers)], {})
+
+
+def _serve(library: Path, requests: list[Request], flags: list[str], changes: dict) -> None:
+    command, environment = [sys.executable, "-m", "greplore"], os.environ | changes
+    subprocess.run([*command, "cache", "warm", library], env=environment, capture_output=True)
+    command += ["serve", str(library), "--port", "0", "--quiet", *flags]
+    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
     try:
         assert server.stderr
         host = urlsplit(server.stderr.readline().split()[-1]).netloc
@@ -115,16 +129,17 @@ def _measure(host: str, requests: list[Request], server: psutil.Process) -> None
         ]
         for interval in range(1, INTERVALS + 1):
             time.sleep(max(0.0, start + interval * step - time.perf_counter()))
-            memory.append(server.memory_info())
+            memory.append([each.memory_info() for each in (server, *server.children(True))])
     outcomes = [outcome for client in clients for outcome in client.result()]
 
     rows = []
     for interval, used in enumerate(memory):
         count = sum(int((each.ended - start) / step) == interval for each in outcomes)
         # The rest is the mapped cache, which the system may drop at any time.
-        own = used.rss - getattr(used, "shared", 0)
+        rss = sum(each.rss for each in used)
+        own = rss - sum(getattr(each, "shared", 0) for each in used)
         rate = f"{count / step:.0f}"
-        rows.append([f"{(interval + 1) * step:.0f}", rate, used.rss // 10**6, own // 10**6])
+        rows.append([f"{(interval + 1) * step:.0f}", rate, rss // 10**6, own // 10**6])
     print_table(["after, s", "requests/s", "server's RSS, MB", "of it not mapped files, MB"], rows)
     print_table(
         ["request", "clients", "sent", "errors", "median, ms", "95%, ms", "99%, ms"],

@@ -13,10 +13,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from benchmarks.corpora import SEED, phrases, single_words, size_of
+from benchmarks.quality import bm25, chunks
 from benchmarks.timing import grep, print_table, ripgrep, run_command, seconds, utf8_copy
 from greplore import Corpus
 
-HEADER = ["", "greplore", "peer", "ratio", "target"]
+HEADER = ["", "greplore", "peer", "ratio"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 COMMAND = [sys.executable, "-m", "greplore"]
 
@@ -33,10 +34,14 @@ def side_by_side(
     return tuple(1000 * statistics.median(column) for column in zip(*times, strict=True))
 
 
-def row(what: str, peer: str, times: tuple[float, float], target: str) -> list[str]:
+def row(what: str, peer: str, times: tuple[float, float]) -> list[str]:
     ours, theirs = times
     ratio = f"{theirs / ours:.1f}× as fast" if theirs >= ours else f"{ours / theirs:.2f}× the time"
-    return [what, f"{ours:,.1f} ms", f"{peer} {theirs:,.1f} ms", ratio, target]
+    return [what, f"{ours:,.1f} ms", f"{peer} {theirs:,.1f} ms", ratio]
+
+
+def size_row(what: str, size: int, text: int) -> list[str]:
+    return [what, f"{size / 1e6:,.0f} MB", f"text {text / 1e6:,.0f} MB", f"{size / text:.2f}×"]
 
 
 def questions(data: Path, count: int) -> list[str]:
@@ -105,19 +110,16 @@ def run(data: Path) -> None:
         shot_asking = side_by_side(one_shot(library, "auto"), gnu, asked[::3], words[::3])
         peak = max(watched("search", question, library)[1] for question in asked[::10])
         size = size_of(copy)
+        tantivy = bm25(chunks(corpus), 10)
         rows = [
-            row("A phrase", "ripgrep", side_by_side(phrase, rg, terms), "5× as fast"),
-            row("One word", "ripgrep", side_by_side(phrase, rg, words), "5× as fast"),
-            row("A question", "ripgrep", side_by_side(corpus.search, rg, asked, words), "as fast"),
-            row("The command, a phrase or word", "GNU grep", shot, "as fast"),
-            row("The command, a question", "GNU grep", shot_asking, "as fast"),
-            row("The first search", "GNU grep", (first, shot[1]), "40× the time"),
-            [
-                "Peak memory",
-                f"{peak / 1e6:.0f} MB",
-                f"text {size / 1e6:.0f} MB",
-                f"{peak / size:.2f}×",
-                "under 2×",
-            ],
+            row("A phrase", "ripgrep", side_by_side(phrase, rg, terms)),
+            row("One word", "ripgrep", side_by_side(phrase, rg, words)),
+            row("A question", "ripgrep", side_by_side(corpus.search, rg, asked, words)),
+            row("A question", "Tantivy", side_by_side(corpus.search, tantivy, asked)),
+            row("The command, a phrase or word", "GNU grep", shot),
+            row("The command, a question", "GNU grep", shot_asking),
+            row("The first search", "GNU grep", (first, shot[1])),
+            size_row("Peak memory of the command", peak, size),
+            size_row("Cache on disk", size_of(Path(os.environ["GREPLORE_CACHE_DIR"])), size),
         ]
         print_table(HEADER, rows)

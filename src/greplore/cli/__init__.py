@@ -44,6 +44,7 @@ def program() -> None:
     if sys.argv[1:2] in (["search"], ["grep"]):
         # Registered first, so it runs after every library's own clean-up.
         atexit.register(lambda: status and os._exit(status[0]))
+        gc.set_threshold(200_000)  # listing a large folder makes many objects, and no garbage
     status.append(main())
     raise SystemExit(status[0])
 

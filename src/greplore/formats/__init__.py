@@ -11,7 +11,7 @@ from greplore.formats.options import (
 )
 from greplore.formats.registry import (
     MAIL_HEAD_BYTES,
-    cache_signature,
+    cache_signatures,
     extractor_signature,
     mail_format,
     may_be_mail,
@@ -27,7 +27,7 @@ __all__ = [
     "Extracted",
     "ReadOptions",
     "Unreadable",
-    "cache_signature",
+    "cache_signatures",
     "extract_all",
     "extractor_signature",
     "mail_format",

@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -109,16 +109,22 @@ def extractor_signature(path: str, options: ReadOptions = DEFAULT_OPTIONS) -> st
     return signature + os.environ.get(TIME_LIMIT_VARIABLE, "")
 
 
-def cache_signature(path: str, options: ReadOptions) -> str | None:
-    """As `extractor_signature`, but also for a file that only its content can show to be mail."""
-    extension = path[path.rfind(".") :].lower()
-    may_have_one = extension in FORMATS or _registered or options.ocr
-    if may_have_one and (signature := extractor_signature(path, options)):
-        return signature
-    # A quicker form of `may_be_mail`. In a Maildir's `cur`, a name ends with ":2," and flags.
-    if len(extension) < 2 or "/" in extension or ":2," in extension:
-        return extractor_signature(".mbox")
-    return None
+def cache_signatures(paths: Iterable[str], options: ReadOptions) -> list[tuple[str, str]]:
+    """The files that have an `extractor_signature`, or that may turn out to be mail, with it."""
+    signatures = []
+    plain: set[str] = set()  # a large folder has few extensions
+    for path in paths:
+        if (ending := path[path.rfind(".") :]) in plain:
+            continue
+        # A quicker form of `may_be_mail`. In a Maildir's `cur`, a name ends with ":2," and flags.
+        is_mail = len(ending) < 2 or "/" in ending or ":2," in ending
+        if signature := extractor_signature(path, options) or (
+            is_mail and extractor_signature(".mbox")
+        ):
+            signatures.append((path, signature))
+        elif not (ending.lower() in FORMATS or _registered or options.ocr):
+            plain.add(ending)
+    return signatures
 
 
 def may_be_mail(path: str) -> bool:

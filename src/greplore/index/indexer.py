@@ -10,13 +10,13 @@ import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from itertools import compress
+from itertools import compress, repeat
 from typing import NamedTuple
 
 from greplore.arrays import IS_COMPILED
 from greplore.backend import Progress
 from greplore.deadline import Deadline
-from greplore.formats import Extracted, ReadOptions, Unreadable, cache_signature, registry_state
+from greplore.formats import Extracted, ReadOptions, Unreadable, cache_signatures, registry_state
 from greplore.index.cache import CacheFolder
 from greplore.index.checksums import DamagedError
 from greplore.index.document import FileLayout, IndexedDocument
@@ -274,11 +274,9 @@ def _warn_of_slowness() -> None:
 
 def _stamps_of(entries: Mapping[str, Entry], options: ReadOptions) -> dict[str, str]:
     """What a segment must say of each file to count. Files that are too large have none."""
-    stamps = {}
-    for path, (stamp, size, _) in entries.items():
-        if size <= MAX_FILE_BYTES:
-            signature = cache_signature(path, options)
-            stamps[path] = stamp if signature is None else f"{stamp} {signature}"
+    stamps = {path: stamp for path, (stamp, size, _) in entries.items() if size <= MAX_FILE_BYTES}
+    for path, signature in cache_signatures(stamps, options):
+        stamps[path] += f" {signature}"
     return stamps
 
 
@@ -293,17 +291,18 @@ def _match(
     live = {segment: bytearray() for segment in segments}
     chains = {}
     for segment in reversed(segments):
+        # A file's last extent comes after its others, so going backwards finds it first.
         paths = segment.paths
-        is_live = live[segment] = bytearray(
-            map(operator.eq, map(missing.get, paths), segment.stamps)
-        )
+        stamps = list(map(missing.pop, reversed(paths), repeat(None)))[::-1]
+        is_live = live[segment] = bytearray(map(operator.eq, stamps, segment.stamps))
         for extent, digests in segment.chains.items():
             if is_live[extent] and all(digest in known for digest in digests):
                 chains[paths[extent]] = [*map(known.__getitem__, digests), (segment, extent)]
             else:
                 is_live[extent] = False
-        for path in compress(paths, is_live):
-            del missing[path]
+        if 0 in is_live:
+            others = compress(zip(paths, stamps, strict=True), map(operator.not_, is_live))
+            missing.update((path, stamp) for path, stamp in others if stamp is not None)
     for extents in chains.values():
         for segment, extent in extents:
             live[segment][extent] = True

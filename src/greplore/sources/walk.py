@@ -15,6 +15,7 @@ from greplore.sources.rules import (
     Rules,
     withheld,
 )
+from greplore.sources.stamps import add_settled_files, stamp_of
 from greplore.sources.store import Entry, Listing, Skip
 from greplore.text.globs import compile_globs
 
@@ -23,10 +24,6 @@ from greplore.text.globs import compile_globs
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_100_000_000
 _WINDOWS_JUNCTION = 0xA0000003
-
-
-def stamp_of(status: os.stat_result) -> str:
-    return f"{status.st_size:x}:{status.st_mtime_ns:x}:{status.st_ctime_ns:x}:{status.st_ino:x}"
 
 
 class Walk:
@@ -49,6 +46,7 @@ class Walk:
 
     def run(self, before_listing: Callable[[str], None]) -> None:
         pending = [("", self._rules, False)]
+        admitted: list[str] = []
         while pending:
             folder, rules, excluded = pending.pop()
             before_listing(folder)
@@ -64,9 +62,10 @@ class Walk:
                 continue
             rules = inner
             self._folders[folder] = rules, excluded
+            files = []
             for name, child in children.items():
                 if not child.is_dir(follow_symlinks=False) or _is_junction(child):
-                    self.add_file(folder + name, rules, excluded)
+                    files.append(name)
                 elif child.path == self._cache:
                     self._skipped[f"{folder}{name}/"] = "greplore's own cache"
                 else:
@@ -76,6 +75,10 @@ class Walk:
                         self._skipped[path] = reason
                     if not reason or self._included:
                         pending.append((path, rules, excluded or bool(reason)))
+            admitted += self._admitted(folder, files, rules, excluded)
+        settled = self._now - _COARSE_TICK_NS
+        for path in add_settled_files(self._root, admitted, settled, self._entries):
+            self.add_file(path, Rules(hidden=True))
         self._explain_links()
 
     def patch(self, changed: set[str]) -> bool:
@@ -142,6 +145,19 @@ class Walk:
             self._links.append(path)
         else:
             self._skipped[path] = "not a regular file (a pipe, socket or device)"
+
+    def _admitted(self, folder: str, names: list[str], rules: Rules, excluded: bool) -> list[str]:
+        """The paths of the files that no rule leaves out. The others are dealt with here."""
+        paths = [folder + name for name in names]
+        if not (excluded or rules.ignores or "/." in "/".join(["", *names])):
+            return paths
+        admitted = []
+        for path in paths:
+            if excluded or rules.reason_to_skip(path):
+                self.add_file(path, rules, excluded)
+            else:
+                admitted.append(path)
+        return admitted
 
     def _stamp(self, status: os.stat_result) -> str:
         changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
