@@ -3,7 +3,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 # The compiled modules. Installing builds them again when one has changed.
 CORE := $(foreach pxd,$(wildcard src/greplore/*.pxd src/greplore/*/*.pxd),$(pxd) $(pxd:.pxd=.py))
-CORE_TESTS := tests/index tests/search/test_cases.py tests/search/test_matching.py
+CORE_TESTS := $(filter-out %stress.py,$(wildcard tests/index/*.py)) tests/search/test_cases.py tests/search/test_matching.py
 SECONDS ?= 60
 
 .PHONY: demo test test-core fuzz lint bench

@@ -1,6 +1,6 @@
 """32 clients on `greplore serve` for a minute. $GREPLORE_BENCH_SECONDS sets another length.
 
-$GREPLORE_BENCH_BASELINE may name the `src` folder of another version, to measure it in the same run.
+$GREPLORE_BENCH_BASELINE may name the `src` folder of another version, to measure beside it.
 """
 
 import http.client

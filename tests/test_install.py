@@ -10,13 +10,28 @@ import pytest
 from support import PROJECT, lacking, write_files
 
 
-def run(*command, cwd=None):
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=cwd, timeout=900)
+def run(*command, cwd=None, **variables):
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        timeout=1500,
+        env=os.environ | variables,
+    )
     return done.returncode, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_base_install_searches_a_folder(tmp_path, root, source):
+# With no compiler the build takes one from the index. One that is there but fails leaves it plain.
+@pytest.mark.parametrize(
+    ("source", "variables", "core"),
+    [
+        ("wheel", {}, "compiled"),
+        ("git", {"CC": "no-such-compiler"}, "compiled"),
+        ("git", {"CFLAGS": "--no-such-option"}, "uncompiled"),
+    ],
+)
+def test_a_base_install_searches_a_folder(tmp_path, root, source, variables, core):
     if not os.environ.get("GREPLORE_TEST_INSTALL"):
         lacking("set GREPLORE_TEST_INSTALL=1 to install from the package index")
     target = f"git+{PROJECT.as_uri()}"
@@ -27,8 +42,9 @@ def test_a_base_install_searches_a_folder(tmp_path, root, source):
         [target] = tmp_path.glob("*.whl")
     venv.create(tmp_path / "env", with_pip=True)
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
-    status, output = run(scripts / "python", "-m", "pip", "install", target)
+    status, output = run(scripts / "python", "-m", "pip", "install", target, **variables)
     assert status == 0, output
+    assert f"({core})" in run(scripts / "greplore", "--version")[1]
 
     write_files(
         root, {"a.txt": "傷寒論卷第一，太陽病。\n".encode("big5"), "b.txt": "The harbour pilot."}
@@ -40,7 +56,8 @@ def test_a_base_install_searches_a_folder(tmp_path, root, source):
     status, output = run(scripts / "greplore", "serve", cwd=root)
     assert status == 2
     assert "pip install" in output
-    assert any((tmp_path / "env").rglob("greplore/web/static/index.html"))
+    for name in ("web/static/index.html", "integrations/SKILL.md", "py.typed"):
+        assert any((tmp_path / "env").rglob(f"greplore/{name}"))
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/search.md"])

@@ -21,7 +21,7 @@ from greplore import Corpus, Memory
 corpus, memory = Corpus(sys.argv[1]), Memory(sys.argv[2])
 for mode in ("auto", "phrase", "regex", "fuzzy"):
     assert corpus.search("lamp", mode=mode).passages
-assert corpus.search("lampe").expansions
+assert corpus.search("lantren").expansions
 assert [q.status for q in corpus.verify('"The lamp is lit" "The lamp is wet"').quotes] == [
     "exact", "near"
 ]
@@ -29,6 +29,6 @@ memory.add("The lamp needs oil.")
 assert memory.recall("lamp").passages
 assert "numpy" not in sys.modules
 """
-    write_files(root, {"a.txt": "The lamp is lit."})
+    write_files(root, {"a.txt": "The lamp is lit.", "b.txt": "a lantern"})
     done = subprocess.run([sys.executable, "-c", script, root, tmp_path / "m"], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()

@@ -30,6 +30,7 @@ def test_a_segment_that_is_wrong_under_right_checksums_cannot_crash_the_process(
     fuzzer.damage(0)  # and the core still works
 
 
+@pytest.mark.large
 def test_one_flipped_bit_in_a_large_segment_is_noticed_when_it_is_read(
     make_corpus, root, cache_dir
 ):

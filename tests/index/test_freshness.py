@@ -66,6 +66,7 @@ def test_more_events_than_the_system_queues_lose_nothing(corpus, root):
     assert holders(corpus) == ["d/a.txt", "last.txt"]
 
 
+@pytest.mark.large
 def test_only_the_changed_file_is_read_again_and_old_copies_go(make_corpus, root, cache_dir):
     corpus = make_corpus({f"{n}.txt": f"word{n} " * 9000 for n in range(20)})
     corpus.warm()
@@ -96,6 +97,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(make_corpus, tmp_path, m
     assert holders(make_corpus({"a.txt": "lamp"})) == ["a.txt"]
 
 
+@pytest.mark.large
 def test_the_cache_stays_within_its_limit(tmp_path, cache_dir, monkeypatch):
     monkeypatch.setenv("GREPLORE_CACHE_LIMIT_MB", "1")
     for n, size in enumerate([50_000] * 5 + [400_000]):
@@ -104,6 +106,7 @@ def test_the_cache_stays_within_its_limit(tmp_path, cache_dir, monkeypatch):
         assert sum(path.stat().st_size for path in cache_dir.rglob("*.*")) <= 1_000_000
 
 
+@pytest.mark.large
 def test_damage_to_a_large_segment_is_noticed_even_with_its_time_put_back(
     make_corpus, cache_dir, root
 ):
@@ -144,11 +147,10 @@ def test_threads_share_a_corpus_while_files_change(corpus, root):
         assert all(pool.map(write_and_find, range(40)))
 
 
-def test_a_large_folder_is_read_by_workers_to_the_same_result(make_corpus, root):
-    corpus = make_corpus({f"{n}.txt": f"the lamp of keeper{n}. " * 50_000 for n in range(9)})
-    by_workers = corpus.search("lamp keeper7")
-    assert by_workers.passages[0].path == "7.txt"
-    alone = Corpus(root, cache=False)
-    while not (result := alone.search("lamp keeper7", timeout=10)).complete:
-        pass  # with so little time it starts no workers, and each round keeps what it has read
-    assert result == by_workers
+@pytest.mark.large
+def test_a_large_folder_is_read_by_threads_to_the_same_result(make_corpus, root, monkeypatch):
+    corpus = make_corpus({f"{n}.txt": f"the lamp of keeper{n}. " * 90_000 for n in range(9)})
+    by_threads = corpus.search("lamp keeper7")
+    assert by_threads.passages[0].path == "7.txt"
+    monkeypatch.setattr("greplore.index.build.usable_cores", lambda: 1)
+    assert Corpus(root, cache=False).search("lamp keeper7") == by_threads

@@ -134,6 +134,7 @@ def test_a_cancelled_search_stops_and_says_so(make_corpus):
 
 
 @linux
+@pytest.mark.large
 def test_encoded_data_is_read_in_little_memory(root):
     noise = base64.encodebytes(random.Random(0).randbytes(7_000_000))
     write_files(root, {"blob.txt": noise, "note.txt": "the lamp is lit"})

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from greplore import Corpus
+from greplore.index import indexer
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")
 SAMPLES = {
@@ -135,3 +136,12 @@ def test_an_empty_folder_and_an_empty_file_find_nothing(make_corpus):
         for mode in ("auto", "phrase", "regex", "fuzzy"):
             result = make_corpus(files).search("lamp oil", mode=mode)
             assert (result.passages, result.files_searched, result.skipped) == ([], len(files), [])
+
+
+def test_a_large_first_read_says_once_if_the_core_is_not_compiled(make_corpus, monkeypatch, capsys):
+    monkeypatch.setattr(indexer, "IS_COMPILED", False)
+    monkeypatch.setattr(indexer, "_SLOW_BYTES", 100)
+    indexer._warn_of_slowness.cache_clear()
+    for name in ("a.txt", "b.txt"):
+        make_corpus({name: "lamp " * 50}).warm()
+    assert capsys.readouterr().err.count("Install a C compiler") == 1

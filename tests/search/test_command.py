@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -26,7 +27,7 @@ def folder(root):
 def test_exit_status_is_greps(cli, folder):
     assert cli("search", "ginger", folder).returncode == 0
     assert cli("search", "zzyzx", folder).returncode == 1
-    assert cli("--version").stdout == f"greplore {__version__}\n"
+    assert re.fullmatch(rf"greplore {__version__} \((un)?compiled\)\n", cli("--version").stdout)
 
 
 @pytest.mark.parametrize(
