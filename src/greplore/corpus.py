@@ -40,7 +40,27 @@ _ATTEMPTS = 3
 
 
 class Corpus:
-    """A folder, a file, a remote store, or several of them by name. Threads may share one."""
+    """A folder, a file, a remote store, or several of them by name. Threads may share one.
+
+    Args:
+        path: A path, an fsspec URL or file system, or a mapping from names to several of these.
+            By default $KNOWLEDGE_BASE, or else the current folder.
+        cache: Keep what was read on disk, so that the next process need not read it again.
+        no_cache: The same as `cache=False`.
+        hidden: Also search files and folders whose names start with a dot.
+        no_ignore: Also search what a .gitignore or .greploreignore leaves out.
+        include: Globs for files to search even if they are hidden or ignored.
+        ocr: Read pictures and scanned pages with Tesseract: True, or languages such as "eng+deu".
+        encoding: The encoding of plain files, or a mapping from globs to encodings.
+            By default it is detected.
+        base_url: Gives each citation a `url`: a site's address, a template or a function.
+        refresh: For how many seconds a remote store's listing is used again.
+        storage_options: Passed to fsspec, such as a remote store's credentials.
+        progress: Called with the bytes done and the total while files are being read.
+        semantic: Also rank by meaning, with the default embedding model.
+        embedder: Another embedding model, by its name or as an object. It implies `semantic`.
+        reranker: A model that puts the best passages in order, by its name or as an object.
+    """
 
     def __init__(
         self,
@@ -115,7 +135,27 @@ class Corpus:
         retrieval: str | None = None,
         explain: bool = False,
     ) -> "SearchResult":
-        """Ranked, cited passages. A list as `query` finds any of its phrases."""
+        """Find ranked, cited passages.
+
+        Args:
+            query: A question, keywords or a pattern. A list finds any of its phrases.
+            mode: "auto" ranks by relevance. "phrase", "regex" and "fuzzy" find every match.
+            collection: Search only this folder, or these.
+            glob: Search only the files that match, as in ripgrep. `!` leaves files out.
+            limit: The most passages.
+            budget: The most UTF-8 bytes of all passages together.
+            offset: Pass over this many passages, as `next_offset` gives it.
+            context: Lines to each side of a match, in place of about a paragraph.
+            case_sensitive: Match capitals exactly.
+            similarity: For fuzzy mode, how alike a match must be, up to 1.
+            since: Only files dated from then on: a date, "2026-03", or "7d" for a week ago.
+            until: Only files dated up to then.
+            where: Conditions on front matter, such as "rating>=4" or {"category": "chairs"}.
+            files_with_matches: List the `files` that match, in place of passages.
+            timeout: Seconds after which to return what has been found, marked incomplete.
+            retrieval: "lexical", "vector" or "fused". By default fused, if there is an embedder.
+            explain: Give each ranked passage the parts of its score, as `explanation`.
+        """
         # Imported here, so that `greplore grep` does not wait for the ranker.
         from greplore.search.engine import search
         from greplore.search.glossary import Glossary
@@ -238,7 +278,13 @@ class Corpus:
         fix: bool = False,
         collection: str | Sequence[str] | None = None,
     ) -> "LintReport":
-        """Find the quoted spans in persona prompts that are not in the sources."""
+        """Find the quoted spans in persona prompts that are not in the sources.
+
+        Args:
+            personas: Persona files, or folders that hold them.
+            fix: Take the quotation marks off the spans that fail, in the files themselves.
+            collection: A folder that what is quoted must be in.
+        """
         from greplore.verify.lint import lint, persona_files
 
         files = persona_files([personas] if isinstance(personas, str | os.PathLike) else personas)

@@ -41,12 +41,16 @@ class Passage:
 
 @dataclass(frozen=True, slots=True)
 class FileCount:
+    """How often a query matches in one file."""
+
     path: str
     count: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchResult:
+    """The passages that a search found, best first, and all that it left out or lacked."""
+
     passages: list[Passage] = field(default_factory=list)
     total_matches: int | None = None
     truncated: bool = False
