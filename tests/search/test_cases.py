@@ -2,7 +2,9 @@ import pytest
 from support import cases
 
 
-@pytest.mark.parametrize("case", cases("search") + cases("markup_search"))
+@pytest.mark.parametrize(
+    "case", cases("search") + cases("languages_search") + cases("markup_search")
+)
 def test_case(make_corpus, case):
     result = make_corpus(case["files"]).search(case["query"], mode=case["mode"])
     if case["expect"] is None:

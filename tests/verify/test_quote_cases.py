@@ -3,7 +3,13 @@ from support import cases
 
 
 @pytest.mark.parametrize(
-    "case", [*cases("quotes"), *cases("meaning_quotes"), *cases("markup_quotes")]
+    "case",
+    [
+        *cases("quotes"),
+        *cases("meaning_quotes"),
+        *cases("markup_quotes"),
+        *cases("languages_quotes"),
+    ],
 )
 def test_case(make_corpus, case):
     quotes = make_corpus(case["files"]).verify(case["answer"]).quotes

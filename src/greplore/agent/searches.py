@@ -7,7 +7,8 @@ from typing import Any
 
 from greplore.text.chars import CJK, WORD
 from greplore.text.fold import fold_letters
-from greplore.text.words import CJK_STOP_WORDS, STOP_WORDS, language_of, runs, stems
+from greplore.text.languages.unspaced import CJK_STOP_WORDS
+from greplore.text.words import STOP_WORDS, language_of, runs, stems
 
 # The arguments that make a call a search, in our tools and by custom in a user's.
 QUERY_NAMES = ("query", "pattern", "searches")

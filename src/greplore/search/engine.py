@@ -15,6 +15,7 @@ from greplore.search.passages import PassageBuilder
 from greplore.search.request import Request
 from greplore.search.result import FileCount, SearchResult
 from greplore.text.fold import fold_letters
+from greplore.text.languages.persian import spacings
 from greplore.text.phrase import Phrase
 
 # Each match of a regex costs a microsecond or two, and `.` has a hundred million in a library.
@@ -77,7 +78,8 @@ def find_matches(view: View, request: Request, deadline: Deadline) -> Matches:
         if all(each.units for each in fuzzy):
             return fuzzy_matches(view, fuzzy, deadline)
     if request.mode != "regex":
-        phrases = [Phrase(text, case_sensitive=exact_case) for text in queries]
+        spaced = [spacing for text in queries for spacing in spacings(text)]
+        phrases = [Phrase(text, case_sensitive=exact_case) for text in spaced]
         if all(phrase.needle for phrase in phrases):
             return view.searcher(deadline).find_phrases(phrases)
         # Folding leaves nothing of a phrase such as `---` or `**`, so it is found as it is.
@@ -150,6 +152,11 @@ def _ranked(
         for texts in checks:
             phrases = [Phrase(text, case_sensitive=request.case_sensitive) for text in texts]
             spots = filter(partial(_holds, texts, [p for p in phrases if p.needle]), spots)
+        if not query.text.isascii():
+            from greplore.search.accents import accented_terms, with_other_accents_later
+
+            if shares := accented_terms(ranker.weights):
+                spots = with_other_accents_later(spots, shares)
         spots = with_copies_later(
             _until(deadline, request, spots) if all(each.total for each in exact) else ()
         )

@@ -1,17 +1,17 @@
 """Give each term the forms that the corpus has for it, and learn which terms it lacks."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from greplore.backend import Forms, Searcher, Statistics, TermCount
+from greplore.search import word_forms
 from greplore.search.glossary import Glossary
 from greplore.search.query import Query, Term
 from greplore.text.fold import fold
-from greplore.text.words import is_word_char, stemming_languages, stems
+from greplore.text.words import is_word_char
 
 # The weights of other forms, beside the typed one's 1.
-_OTHER_ENDING = 0.85
 _GLOSSARY_TERM = 0.9
 _RUN_TOGETHER = 0.8
 _RESPELT = 0.6
@@ -52,8 +52,14 @@ def expand(
     expansion = Expansion()
     _add_run_together(query)
     glossed = _add_glossary_terms(query, glossary, expansion)
+    in_files = list(searcher.statistics().languages)
+    dates = word_forms.add_dates(query, in_files)
+    word_forms.add_spacings(query, searcher)
     terms = [term for term in query.terms if not term.is_minor]
     _look_up(terms, query, searcher, expansion, by_name)
+    _look_further(terms, query, searcher, expansion, by_name, in_files)
+    for date in filter(expansion.has, dates):
+        word_forms.prefer_whole_date(query, date)
     if parted := _add_hyphenated(terms, searcher, expansion):
         _look_up(parted, query, searcher, expansion, by_name)
     lacking = [term for term in terms if not expansion.has(term)]
@@ -120,32 +126,44 @@ def _add_hyphenated(terms: list[Term], searcher: Searcher, expansion: Expansion)
 def _look_up(
     terms: list[Term], query: Query, searcher: Searcher, expansion: Expansion, by_name: bool
 ) -> None:
-    _add_other_endings(terms, query, searcher)
+    word_forms.add_forms(terms, query.languages, searcher.words_starting)
     forms = [
-        Forms(tuple(sorted(term.words)), tuple(term.needles), in_identifiers=True, in_names=by_name)
+        Forms(
+            tuple(sorted(term.words)),
+            tuple(term.needles),
+            (term.in_compounds,) if term.in_compounds else (),
+            in_identifiers=True,
+            in_names=by_name,
+        )
         for term in terms
     ]
     expansion.forms.update(zip(terms, forms, strict=True))
     expansion.counts.update(zip(terms, searcher.count(forms), strict=True))
 
 
-def _add_other_endings(terms: list[Term], query: Query, searcher: Searcher) -> None:
-    wanted = []
-    for term in terms:
-        for word, weight in term.words.items():
-            if len(word) < 3 or not word.isalpha():
-                continue
-            for language in stemming_languages(word, query.languages):
-                [stem] = stems([word], language)
-                # A stem's last letter may be no letter of the word: "marry" has the stem "marri".
-                prefix = stem[:-1] if len(stem) > 4 or stem[-1:] in "eiy" else stem
-                if len(prefix) >= 2:
-                    wanted.append((prefix, term, weight, language, stem))
-    found = searcher.words_starting([each[0] for each in wanted]) if wanted else []
-    for words, (_, term, weight, language, stem) in zip(found, wanted, strict=True):
-        for word, its_stem in zip(words, stems(words, language), strict=True):
-            if its_stem == stem:
-                term.words.setdefault(word, weight * _OTHER_ENDING)
+def _look_further(
+    terms: list[Term],
+    query: Query,
+    searcher: Searcher,
+    expansion: Expansion,
+    by_name: bool,
+    in_files: list[str],
+) -> None:
+    """Try what is lacking in other languages, and then seek the parts of compounds."""
+    lacking = [term for term in terms if not expansion.has(term)]
+    guessed, languages = word_forms.guess_languages(query, lacking, in_files)
+    wider = replace(query, languages=[*query.languages, *languages])
+    if guessed:
+        _look_up(guessed, wider, searcher, expansion, by_name)
+        if any(map(expansion.has, guessed)):  # then its other words are in that language too
+            _look_up([t for t in terms if t not in guessed], wider, searcher, expansion, by_name)
+        lacking = [term for term in lacking if not expansion.has(term)]
+    parts = word_forms.add_compound_parts(query, terms, lacking, searcher)
+    if unsplit := [term for term in guessed if term in lacking and not term.parts]:
+        parts += word_forms.add_compound_parts(wider, unsplit, lacking, searcher)
+    if parts:
+        _look_up(parts, wider, searcher, expansion, by_name)
+    expansion.others.update((term.label, list(term.parts)) for term in lacking if term.parts)
 
 
 def _add_run_together(query: Query) -> None:
@@ -179,7 +197,7 @@ def _missing_words(lacking: list[Term], known: list[str], expansion: Expansion) 
     """An identifier is missing as a whole or by its parts, never as both."""
     missing: list[Term] = []
     for term in lacking:
-        if term.place or any(term.text in text.split() for text in known):
+        if term.place or term.parts or any(term.text in text.split() for text in known):
             continue
         parts = [each for each in expansion.counts if each.whole is term]
         if term.whole and (term.whole in missing or expansion.has(term.whole)):

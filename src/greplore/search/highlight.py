@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable
 from greplore.search.query import parse_query
 from greplore.search.request import Request
 from greplore.search.result import SearchResult
+from greplore.search.word_forms import add_dates, forms_among
 from greplore.text.fold import fold
+from greplore.text.languages.persian import spacings
 from greplore.text.phrase import Phrase, Span, find_any
-from greplore.text.words import stemming_languages, stems, unit_spans
+from greplore.text.words import LANGUAGES, language_of, unit_spans
 
 Highlighter = Callable[[str], list[tuple[int, int]]]
 
@@ -43,12 +45,14 @@ def _finders(request: Request, result: SearchResult) -> list[Callable[[str], Ite
     words = []
     if request.is_ranked:
         query = parse_query(queries[0])
+        dates = [text for term in add_dates(query, LANGUAGES[1:]) for text in term.needles]
         terms = [term for term in query.terms if not term.is_minor]
         # Single CJK characters are everywhere, so they are marked only where typed alone.
         others = [other for group in result.expansions.values() for other in group]
         queries = [t.label for t in terms if t.needles and (len(t.text) > 1 or t in query.sequence)]
-        queries += query.required + others
-        words = [term.text for term in terms if term.text in term.words]
+        queries += query.required + others + dates
+        words = [term for term in terms if term.text in term.words]
+    queries = [spacing for text in queries for spacing in spacings(text)]
     phrases = [p for p in (Phrase(text, case_sensitive=exact_case) for text in queries) if p.needle]
 
     def find_phrases(text: str) -> list[Span]:
@@ -58,12 +62,8 @@ def _finders(request: Request, result: SearchResult) -> list[Callable[[str], Ite
         folded = fold(text)
         starts, ends = unit_spans(folded.text)
         present = [folded.text[start:end] for start, end in zip(starts, ends, strict=True)]
-        wanted = set(words)
-        for language in {n for word in words for n in stemming_languages(word, query.languages)}:
-            roots = set(stems(words, language))
-            wanted |= {
-                w for w, s in zip(present, stems(present, language), strict=True) if s in roots
-            }
+        languages = [*query.languages, *filter(None, [language_of(present)])]
+        wanted = forms_among(words, languages, set(present))
         for word, start, end in zip(present, starts, ends, strict=True):
             if word in wanted:
                 yield Span(*folded.span(start, end))

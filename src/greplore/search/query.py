@@ -8,7 +8,8 @@ from unicodedata import category
 from greplore.structure.names import HUMP
 from greplore.text.chars import CJK, WORD, kind_of
 from greplore.text.fold import fold, fold_letters
-from greplore.text.words import CJK_STOP_WORDS, STOP_WORDS, is_word_char, runs
+from greplore.text.languages.unspaced import function_marks, korean_noun
+from greplore.text.words import BY_NAME, STOP_WORDS, function_word_counts, is_word_char, runs
 
 # Weights beside a plain word's 1. Rarity multiplies them later.
 _FUNCTION_WORD = 0.1
@@ -35,7 +36,10 @@ class Term:
     words: dict[str, float] = field(default_factory=dict)
     needles: dict[str, float] = field(default_factory=dict)  # other folded text, between word edges
     is_minor: bool = False  # finds no passage alone, but helps to order them
-    whole: "Term | None" = None  # the identifier that it is part of
+    whole: "Term | None" = None  # the identifier, compound or date that it is part of
+    derived: set[str] = field(default_factory=set)  # those of `words` that a language's rules gave
+    in_compounds: str = ""  # its letters that also count inside longer words
+    parts: tuple[str, ...] = ()  # of a compound, as the files have them apart
     # For CJK characters: which of the query's runs they are in, and where.
     place: tuple[int, int] | None = None
 
@@ -48,6 +52,7 @@ class Query:
     required: list[str] = field(default_factory=list)
     cjk_runs: list[str] = field(default_factory=list)
     languages: Sequence[str] = ()
+    shows_language: bool = False  # by its function words
     by_text: dict[str, Term] = field(default_factory=dict)
 
     def add(self, term: Term, *, in_sequence: bool = False) -> Term:
@@ -116,7 +121,7 @@ def _add_chunk(query: Query, chunk: str) -> None:
         if len(folded.strip(".?!")) > 1 or any(category(char) == "So" for char in folded):
             query.add(Term(chunk, folded, 1.0, needles={folded: 1.0}))
         return
-    labels = re.findall(r"[^\W_]+", chunk)
+    labels = [chunk] if [folded] == words and "_" not in chunk else re.findall(r"[^\W_]+", chunk)
     labels = labels if len(labels) == len(words) else words if len(words) > 1 else [chunk]
     whole, weight = None, 1.0
     if not all(is_word_char(char) or char == "'" for char in folded):
@@ -145,13 +150,12 @@ def _add_cjk(query: Query, piece: str) -> None:
     """Without a dictionary, any two neighbours may be a word, and so may any one."""
     run = fold(piece).text
     query.cjk_runs.append(piece if len(piece) == len(run) else run)
-    is_function = [0] * len(run)
-    for found in re.finditer("|".join(CJK_STOP_WORDS), run):
-        is_function[found.start() : found.end()] = [len(found[0])] * len(found[0])
+    is_function = function_marks(run, piece)
+    is_one_syllable = len(korean_noun(run)) == 1
     for length in (2, 1):
         for at in range(len(run) - length + 1):
             text, marks = run[at : at + length], is_function[at : at + length]
-            weight = 1.0 if length == 2 or len(run) == 1 else _CJK_CHARACTER
+            weight = 1.0 if length == 2 or (is_one_syllable and not at) else _CJK_CHARACTER
             # A particle is also a syllable of real words, as in 目的 and 和平.
             is_minor = all(marks) or max(marks) > 1
             weight *= _FUNCTION_WORD if is_minor else 0.5 if any(marks) else 1.0
@@ -162,11 +166,13 @@ def _add_cjk(query: Query, piece: str) -> None:
 
 
 def _mark_function_words(query: Query, languages: Sequence[str]) -> None:
-    words = {term.text for term in query.terms}
-    counts = {language: len(stops & words) for language, stops in STOP_WORDS.items()}
+    counts = function_word_counts(query.by_text)
     # "war" and "die" are German function words, but only in German company.
-    likely = [*languages, "english", "russian", *(name for name, n in counts.items() if n >= 3)]
-    language = max(likely, key=counts.__getitem__)
+    shown = (
+        name for name, n in counts.items() if n >= (3 if BY_NAME[name].script == "LATIN" else 1)
+    )
+    language = max([*languages, "english", *shown], key=counts.__getitem__)
+    query.shows_language = bool(counts[language])
     query.languages = [language] if counts[language] else list(languages) or ["english"]
     is_shouted = query.text.isupper()
     for term in query.terms:

@@ -110,7 +110,7 @@ class Ranker:
         ]
         # A file may have only a glossary's term for several words.
         others = [t for t in self._forms if t.label in self.expansion.others and not self._required]
-        found = self.searcher.file_counts([self._forms[term] for term in [*typed, *others]])
+        found = self.searcher.file_counts([_each_once(self._forms[t]) for t in typed + others])
         counts: dict[str, int] = {}
         for each in found[: len(typed)]:
             counts.update((path, counts.get(path, 0) + n) for path, n in each.items())
@@ -127,6 +127,7 @@ class Ranker:
             n for term, n in self._numbers.items() if term in counts and counts[term].in_identifiers
         ]
         inside += [self._numbers[term] for term in self._required if term in self._numbers]
+        inside += self._in_compounds
         return self._scorer.best([fold(text).text for text in texts], [inside] * len(texts))
 
     def score_lines(self, lines: Sequence[str]) -> list[float]:
@@ -238,6 +239,10 @@ class Ranker:
         return {term: number for number, term in enumerate(self.weights)}
 
     @cached_property
+    def _in_compounds(self) -> list[int]:
+        return [number for term, number in self._numbers.items() if term.in_compounds]
+
+    @cached_property
     def _scorer(self) -> ProximityScorer:
         numbers, weights = self._numbers, self.weights
         pairs = [each for each in self._neighbours() if each[0] in numbers and each[1] in numbers]
@@ -269,7 +274,9 @@ class Ranker:
         asked = [self._numbers.get(term) for term in self._forms]
         required = [self._numbers[term] for term in self._required]
         inside = [
-            required + [n for at in window.in_identifiers if (n := asked[at]) is not None]
+            required
+            + self._in_compounds
+            + [n for at in window.in_identifiers if (n := asked[at]) is not None]
             for window in windows
         ]
         peaks = self._scorer.peaks([window.text for window in windows], inside, each_hit)
@@ -343,6 +350,12 @@ class Ranker:
     @cached_property
     def _needles(self) -> list[tuple[str, Term]]:
         return [(needle, term) for term in self.weights for needle in term.needles]
+
+
+def _each_once(forms: Forms) -> Forms:
+    """Without the words that a substring finds too, so that no occurrence counts twice."""
+    words = (word for word in forms.words if not any(part in word for part in forms.substrings))
+    return forms._replace(words=tuple(words))
 
 
 def _idf(holders: float, total: float) -> float:

@@ -16,6 +16,16 @@ _CODES = {
     "portuguese": "pt",
     "dutch": "nl",
     "swedish": "sv",
+    "danish": "da",
+    "finnish": "fi",
+    "polish": "pl",
+    "czech": "cs",
+    "slovak": "sk",
+    "hungarian": "hu",
+    "romanian": "ro",
+    "turkish": "tr",
+    "indonesian": "id",
+    "vietnamese": "vi",
 }
 _SCRIPTS = {
     "[\u3040-\u30ff]": ("ja",),

@@ -6,7 +6,9 @@ import unicodedata
 from functools import cache
 from typing import Any, Literal
 
-# "verify" keeps accents, and takes single and double quotation marks for one another.
+from greplore.text.languages.scripts import STRESS_MARKS, plain_letter
+
+# "verify" keeps Latin and Greek accents, and takes single and double quotation marks as one.
 Strength = Literal["search", "verify"]
 
 # A table entry is the folded code point, with these flags above it.
@@ -38,7 +40,7 @@ _SHAPES = {
     "Æ": "AE",
     "Œ": "OE",
 }
-_STROKED = str.maketrans("øłđħıØŁĐĦ", "oldhiOLDH")
+_STROKED = str.maketrans("øłđħØŁĐĦ", "oldhOLDH")
 # U+2E80 to U+2EF3, which NFKC leaves alone, after Unicode's Equivalent_Unified_Ideograph.
 _RADICALS = (
     "⺀厂乛乚乙亻冂𠘨刀刂卜㔾小小兀尣尢𡯂巳幺彑𫜹忄心扌攵\u2e9a旡日月歺母"
@@ -89,6 +91,8 @@ def _plain_form(char: str) -> str:
     if char in _SHAPES or unicodedata.decomposition(char).startswith(_MEANINGFUL_FORMS):
         return char
     plain = unicodedata.normalize("NFKC", char)
+    if unicodedata.name(char, "").startswith("ARABIC") and plain.startswith(" "):
+        return plain[1:]  # a vowel mark in its isolated form
     return char if " " in plain else plain
 
 
@@ -98,8 +102,8 @@ def fold_char(char: str, strength: Strength = "search", keep_case: bool = False)
     if not char.isascii():
         if unicodedata.category(char) == "Cf" or "\ufe00" <= char <= "\ufe0f":
             return ""
-        char = _plain_form(char)
-        if strength == "search" and _loses_accents(char[0]):
+        char = "".join(map(plain_letter, _plain_form(char)))
+        if strength == "search" and char and _loses_accents(char[0]):
             char = _ACCENT.sub("", unicodedata.normalize("NFD", char)).translate(_STROKED)
     if not keep_case:
         char = char.casefold()
@@ -116,6 +120,10 @@ def combine(base: str, mark: str, strength: Strength) -> str:
     form: Literal["NFC", "NFKC"] = "NFKC" if max(base, mark) >= "\uff00" else "NFC"
     if len(combined := unicodedata.normalize(form, base + mark)) == 1:
         return combined
+    if mark in STRESS_MARKS and "\u0400" <= base <= "\u04ff":
+        return base
+    if base + mark == "i\u0307":  # what İ becomes in lower case, outside Turkish
+        return base
     return base if strength == "search" and _ACCENT.match(mark) and _loses_accents(base) else ""
 
 

@@ -5,6 +5,7 @@ and emphasis marks) shrinks by rules that look only at the run and its two neigh
 phrase that begins and ends with a hard character folds alone just as it does inside any text.
 """
 
+import re
 import unicodedata
 from array import array
 from functools import cache, lru_cache
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from greplore.text.chars import Strength, fold_char
 from greplore.text.folding import CharTable, Folder
+from greplore.text.languages.scripts import STRESS_MARKS
 
 
 class Folded(NamedTuple):
@@ -45,7 +47,10 @@ def fold_letters(text: str, *, keep_case: bool = False) -> str:
     """Fold a short text's characters, and leave its soft runs as they are."""
     if text.isascii() and text.isprintable():
         return text if keep_case else text.lower()
-    return "".join(_fold_letter(char, keep_case) for char in unicodedata.normalize("NFC", text))
+    text = unicodedata.normalize("NFC", text)
+    if any(mark in text for mark in STRESS_MARKS):
+        text = re.sub(f"(?<=[\u0400-\u04ff])[{STRESS_MARKS}]", "", text)
+    return "".join(_fold_letter(char, keep_case) for char in text)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -2,56 +2,21 @@
 
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from greplore.text.chars import CJK, WORD, kind_of
 from greplore.text.fold import char_table
+from greplore.text.languages.latin import LATIN
+from greplore.text.languages.non_latin import NON_LATIN
 
 # A longer run of letters is a hash or encoded data, and no index lists it as a word.
 MAX_WORD_CHARS = 128
 
-# Function words, folded. They tell a text's language, and weigh little in a query.
-STOP_WORDS = {
-    language: frozenset(words.split())
-    for language, words in {
-        "english": """a about after all also am an and any are as at be been before being between
-            both but by can could did do does doing during each for from had has have having he
-            her here hers him his how i if in into is it its many me might more most much must
-            my no nor not of on or other our s shall she should so some such t than that the their
-            them then there these they this those through to too under until up upon us very was
-            we were what when where which while who whom whose why will with would you your""",
-        "german": """aber als am an auch auf aus bei das dass dem den der des die ein eine einem
-            einen einer er es fur hat ich im in ist mit nach nicht oder sich sie sind und vom von
-            wann war warum was welche wer werden wie wird wo zu zum zur""",
-        "french": """a au aux avec ce ces cette comment d dans de des du elle en est et il ils je
-            l la le les mais ne nous ou par pas pour pourquoi qu quand que quel quelle qui quoi sa
-            se ses son sont sur un une vous""",
-        "spanish": """a al como con cual cuando de del donde el ella en es esta este fue ha la las
-            lo los mas no para pero por que quien se son su sus un una y""",
-        "italian": """a al alla che chi come con cosa da dei del della di dove e gli ha i il in la
-            le ma nel non per perche quale quando si sono su un una""",
-        "portuguese": """a ao as com como da das de do dos e ela ele em foi mais na nao no o onde
-            os para por qual quando que quem sao se um uma""",
-        "dutch": """aan als bij dat de die een en er het hij hoe ik in is maar met naar niet of ook
-            op te van voor waar waarom wanneer was wat welke wie zijn""",
-        "swedish": """ar att av de den det en ett for fran han har hon hur i inte jag med men nar
-            och om pa som till vad var varfor vem vilken""",
-        "russian": """а бы был была были в во где да для до его ее же за и из или их к как какой
-            когда кто ли мы на не но о он она они от по почему с то у что это я""",
-    }.items()
-}
-LANGUAGES = ("", *STOP_WORDS)
-# Chinese and Japanese question words and particles, longest first.
-CJK_STOP_WORDS = """为什么 怎么样 什么样 是什么 什么 怎么 怎样 如何 为何 哪些 哪个 哪里 哪儿 多少
-    是否 请问 这个 那个 这些 那些 です ます 的 了 吗 呢 吧 是 在 和 与 被 谁 哪 の は が を に か
-    """.split()  # noqa: SIM905
-_SCRIPT_LANGUAGES = {
-    "CYRILLIC": "russian",
-    "GREEK": "greek",
-    "ARABIC": "arabic",
-    "DEVANAGARI": "hindi",
-}
+BY_NAME = {language.name: language for language in (*LATIN, *NON_LATIN)}
+STOP_WORDS = {name: frozenset(each.function_words.split()) for name, each in BY_NAME.items()}
+LANGUAGES = ("", *BY_NAME)
+_ANY_STOP_WORD = frozenset().union(*STOP_WORDS.values())
 _ONLY_WORDS = bytes(code if chr(code).isalnum() else 0x20 for code in range(256))
 _stemmers = threading.local()  # a stemmer has state, so each thread has its own
 
@@ -72,28 +37,37 @@ def is_word_char(char: str) -> bool:
     return char.isalnum() if char.isascii() else kind_of(char) == WORD
 
 
+def function_word_counts(words: Iterable[str]) -> dict[str, int]:
+    """For each language, how many of its function words are among these."""
+    present = _ANY_STOP_WORD.intersection(words)
+    return {language: len(stops & present) for language, stops in STOP_WORDS.items()}
+
+
 def language_of(words: Sequence[str]) -> str:
-    """The language with the most function words here. Empty if none has any."""
-    present = set(words)
-    counts = {language: len(stops & present) for language, stops in STOP_WORDS.items()}
+    """The language with the most function words here. Empty if that says too little.
+
+    Many languages have "a" or "not", so it takes two, and one that is longer than a letter.
+    """
+    counts = function_word_counts(words)
     best = max(counts, key=counts.__getitem__)
-    return best if counts[best] else ""
+    is_sure = counts[best] > 1 and any(word[1:] for word in STOP_WORDS[best].intersection(words))
+    return best if is_sure else ""
 
 
-def stemming_languages(word: str, latin: Sequence[str]) -> Sequence[str]:
-    """Other scripts name a word's language; for Latin ones the caller must know."""
-    script = "LATIN" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]
-    if script == "LATIN":
-        return [language for language in latin if language != "russian"]
-    return [_SCRIPT_LANGUAGES[script]] if script in _SCRIPT_LANGUAGES else []
+def script_of(word: str) -> str:
+    """The first word of the Unicode name of its first letter."""
+    return "LATIN" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]
 
 
 def stems(words: Sequence[str], language: str) -> list[str]:
+    """By Snowball. In a language that it does not know, each word is its own stem."""
     stemmer: Any = getattr(_stemmers, language, None)
     if stemmer is None:
+        if (algorithm := BY_NAME[language].stemmer) == "":
+            return list(words)
         from Stemmer import Stemmer
 
-        stemmer = Stemmer(language, 0)
+        stemmer = Stemmer(algorithm or language, 0)
         setattr(_stemmers, language, stemmer)
     return list(stemmer.stemWords(words))
 

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from greplore.text.fold import fold_letters
-from greplore.text.words import is_word_char, stemming_languages, stems
+from greplore.text.words import is_word_char, script_of, stems
 from greplore.verify.language import Language, words_of
 from greplore.verify.lexicons import LEXICONS, entries
 from greplore.verify.parts import Part
@@ -153,8 +153,17 @@ def _are_forms(one: str, other: str, *, whole: bool = False) -> bool:
     one, other = fold_letters(one), fold_letters(other)
     if one == other or any({one, other} <= set(e.split("/")) for e in entries("vowel_changes")):
         return True
+    if whole or not one:
+        return False
     latin = [each.name for each in LEXICONS if each.hedges and each.script == "LATIN"]
-    languages = [] if whole or not one else stemming_languages(one, [*latin, "swedish"])
+    # Each further stemmer would let more pairs of different words pass for one.
+    languages = {
+        "LATIN": [*latin, "swedish"],
+        "CYRILLIC": ["russian"],
+        "GREEK": ["greek"],
+        "ARABIC": ["arabic"],
+        "DEVANAGARI": ["hindi"],
+    }.get(script_of(one), [])
     return any(len(set(stems([one, other], language))) == 1 for language in languages)
 
 

@@ -103,7 +103,8 @@ class Language:
         local = self.lexicons or everywhere
         patterns = [lexicon.negation_pattern for lexicon in everywhere]
         patterns += [lexicon.local_negation_pattern for lexicon in local]
-        folded = fold(text).text
+        # Katakana folds to hiragana, but the ナイ of ナイフ is no negation.
+        folded = fold(re.sub("[ァ-ヶｦ-ﾝ]", "ン", text)).text
         if any(pattern and re.search(pattern, folded) for pattern in patterns):
             return True
         words = _words(folded)

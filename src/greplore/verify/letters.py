@@ -13,6 +13,8 @@ from typing import Any
 
 from greplore.text.chars import HYPHENS, WIDE, WORD, fold_char, kind_of
 from greplore.text.fold import fold
+from greplore.text.languages.scripts import HALF_SPACE, TATWEEL
+from greplore.text.languages.spelling import keeps_spelling
 from greplore.verify.edges import VOICING_MARKS
 
 _LINE_END_HYPHEN = re.compile(rf"[{HYPHENS}][ \t]*[\r\n][\s>]*")
@@ -58,6 +60,8 @@ class Letters:
         beside = [n for n in (at - 1, at + length) if 0 <= n < len(self.text)]
         if any(self.origins[n] in (origins[0], origins[-1]) and self._is_word(n) for n in beside):
             return False
+        if not keeps_spelling(self.original[slice(*self.span(at, length))], wanted.original):
+            return False
         if self.original.startswith(wanted.original, origins[0]):
             return True
         for n in range(length - 1):
@@ -100,6 +104,8 @@ class Letters:
             is_sum = run.startswith(" ") == run.endswith(" ")  # 2*3 or 2 * 3, but not *2* 3
             if is_sum:
                 return {marks}
+        if HALF_SPACE in raw and not run and "\u0620" <= left <= "\u06d3":
+            return {" ", ""}
         if " " not in run:
             if marks and in_word:
                 return {marks, ""} if self._has_mate(n, marks) else {marks}
@@ -138,7 +144,7 @@ class Letters:
 
 
 def _is_mark(char: str) -> bool:
-    return unicodedata.category(char)[0] == "M" or char in VOICING_MARKS
+    return unicodedata.category(char)[0] == "M" or char in VOICING_MARKS + TATWEEL
 
 
 def _is_hangul(char: str) -> bool:

@@ -12,6 +12,7 @@ from greplore.structure.reading import has_markup
 from greplore.text.chars import CJK, HYPHENS
 from greplore.text.edges import size_of
 from greplore.text.fold import fold
+from greplore.text.languages.persian import gaps, spacings
 from greplore.text.phrase import Phrase
 from greplore.text.words import MAX_WORD_CHARS, index_terms, is_word_char, runs, unit_spans
 from greplore.verify.wording import Part, Wording
@@ -68,8 +69,10 @@ class Places:
             longest = sorted(stretches, key=len, reverse=True)[:2]
             terms += [Forms(phrase=Phrase(t)) for t in longest if len(index_terms(t)) > 1]
         else:
-            whole = fold(max((part.text for part in self._wording.parts), key=len)).text
-            terms = [Forms(substrings=tuple(sorted({whole, whole.replace("-", "")} - {""})))]
+            whole = max((part.text for part in self._wording.parts), key=len)
+            texts = {fold(text).text for text in spacings(whole)}
+            texts |= {text.replace("-", "") for text in texts}
+            terms = [Forms(substrings=tuple(sorted(texts - {""})))]
         margin = _margin(self._wording)
         for path, low, high in self._searcher.regions_with_all(terms, self._size):
             if end is None or (low - margin < end and start < high + margin):
@@ -108,7 +111,8 @@ class Places:
 
 def _stretches(part: Part) -> list[str]:
     """Runs of words that any source which holds the part has just so in its folded text."""
-    text = _UNSURE_WORD.sub(lambda word: word[0] if _has_cjk(word[0]) else ",", part.text)
+    text = _without_half_spaced(part.text)
+    text = _UNSURE_WORD.sub(lambda word: word[0] if _has_cjk(word[0]) else ",", text)
     if part.open_start:
         text = re.sub(r"^\w+", "", text)
     if part.open_end:
@@ -118,6 +122,17 @@ def _stretches(part: Part) -> list[str]:
         for kind, run in runs(fold(text).text)
     )
     return [stretch.strip() for stretch in "".join(kept).split(",") if stretch.strip()]
+
+
+def _without_half_spaced(text: str) -> str:
+    """A comma for each Persian word that a source may join to its neighbour, or part in two."""
+    if not (places := gaps(text)):
+        return text
+    return re.sub(
+        r"\S+",
+        lambda word: "," if any(word.start() - 1 <= at <= word.end() for at in places) else word[0],
+        text,
+    )
 
 
 def _has_cjk(text: str) -> bool:
