@@ -126,7 +126,7 @@ def _add_hyphenated(terms: list[Term], searcher: Searcher, expansion: Expansion)
 def _look_up(
     terms: list[Term], query: Query, searcher: Searcher, expansion: Expansion, by_name: bool
 ) -> None:
-    word_forms.add_forms(terms, query.languages, searcher.words_starting)
+    word_forms.add_forms(terms, query.languages, searcher.words_starting, query.guessed_languages)
     forms = [
         Forms(
             tuple(sorted(term.words)),
@@ -152,7 +152,7 @@ def _look_further(
     """Try what is lacking in other languages, and then seek the parts of compounds."""
     lacking = [term for term in terms if not expansion.has(term)]
     guessed, languages = word_forms.guess_languages(query, lacking, in_files)
-    wider = replace(query, languages=[*query.languages, *languages])
+    wider = replace(query, guessed_languages=languages)
     if guessed:
         _look_up(guessed, wider, searcher, expansion, by_name)
         if any(map(expansion.has, guessed)):  # then its other words are in that language too

@@ -52,6 +52,7 @@ class Query:
     required: list[str] = field(default_factory=list)
     cjk_runs: list[str] = field(default_factory=list)
     languages: Sequence[str] = ()
+    guessed_languages: Sequence[str] = ()  # tried for the words that are otherwise lacking
     shows_language: bool = False  # by its function words
     by_text: dict[str, Term] = field(default_factory=dict)
 

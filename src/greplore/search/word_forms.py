@@ -37,6 +37,7 @@ def add_forms(
     terms: Sequence[Term],
     languages: Sequence[str],
     words_starting: Callable[[Sequence[str]], list[list[str]]],
+    guessed: Sequence[str] = (),
 ) -> None:
     """Add each word's other spellings, endings and prefixes, and seek it inside compounds."""
     wanted: list[tuple[Term, float, forms.WordForms, str, str]] = []
@@ -48,9 +49,9 @@ def add_forms(
         for word, weight in [each for each in term.words.items() if each[0] not in term.derived]:
             if len(word) < _MIN_LETTERS or not _is_word(word):
                 continue
-            for language in forms.languages_for(word, languages):
+            for language in forms.languages_for(word, [*languages, *guessed]):
                 for base, share in _bases(word, language):
-                    found = forms.WordForms(base, language)
+                    found = forms.WordForms(base, language, is_guess=language.name in guessed)
                     wanted += [(term, weight * share, found, *each) for each in found.starts]
                 part = forms.part_in_compounds(word, language) if word == term.text else ""
                 if part and not term.whole:
@@ -118,7 +119,9 @@ def add_compound_parts(
 
     Of the ways to split a word, the one with the commonest parts in these files is taken.
     """
-    languages = [BY_NAME[name] for name in query.languages if BY_NAME[name].links]
+    languages = [
+        BY_NAME[n] for n in (*query.languages, *query.guessed_languages) if BY_NAME[n].links
+    ]
     if not languages:
         return []
     splits = {

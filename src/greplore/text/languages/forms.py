@@ -20,11 +20,13 @@ _MIN_PART, _MIN_PART_INSIDE = 4, 5
 class WordForms:
     """One word's forms in one language: under its prefixes, and with other endings.
 
-    Each of `starts` is a prefix and the letters that follow it in some of the forms.
+    Each of `starts` is a prefix and the letters that follow it in some of the forms. Where the
+    language is only a guess, a short stem is more likely chance, and does not count.
     """
 
-    def __init__(self, word: str, language: Language) -> None:
+    def __init__(self, word: str, language: Language, *, is_guess: bool = False) -> None:
         self._language = language
+        least = _MIN_ROOT + is_guess
         roots = set(stems([word], language.name))
         if language.name == "english":
             [stem] = roots
@@ -32,10 +34,10 @@ class WordForms:
             starts = {stem[:-1] if len(stem) > 4 or stem[-1:] in "eiy" else stem}
             self._with_endings: set[str] = set()
         else:
-            roots = {word, *(root for _, root in self._roots_of([word]) if len(root) >= _MIN_ROOT)}
+            roots = {word, *(root for _, root in self._roots_of([word]) if len(root) >= least)}
             endings = ["", *language.endings.split()]
             bare = {word.removesuffix(ending).translate(_FINAL_LETTERS) for ending in endings}
-            bare = {root for root in bare if len(root) >= _MIN_ROOT}
+            bare = {root for root in bare if len(root) >= least}
             self._with_endings = {
                 (root + ending).translate(_FINAL_LETTERS) for root in bare for ending in endings
             }
