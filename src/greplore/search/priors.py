@@ -6,7 +6,7 @@ Each rule gives a factor. For a plain text file and a query of plain words, all 
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from heapq import nsmallest
+from heapq import nlargest, nsmallest
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -39,6 +39,7 @@ _DEFINES_IDENTIFIER = 1.2
 _NEAR_CHARS = 400
 # A name's definition is sought in this many of the files that hold it, and this many are shown.
 _MAX_FILES, _MAX_DEFINITIONS = 100, 3
+_MAX_WEIGHED_FILES = 2_000
 _KEYWORDS = "class def define enum fn fun func function interface struct trait type const"
 
 # The rules that change a score, each by its name.
@@ -127,12 +128,12 @@ class Priors:
         declared = Forms(texts=tuple(f"{keyword} {last}" for keyword in _KEYWORDS.split()))
         counts, declarations = self._searcher.file_counts([alone, declared])
         ranked = []
-        for path, count in counts.items():
+        for path in {*declarations, *nlargest(_MAX_WEIGHED_FILES, counts, counts.__getitem__)}:
             if (kind := kind_of_file(path)) in CODE_KINDS or (
                 kind == FileKind.GENERATED and path in declarations
             ):
                 weight = self.kind_weights[kind] * self._names.factor(path) ** 0.3
-                ranked.append((path not in declarations, -weight, -count, path))
+                ranked.append((path not in declarations, -weight, -counts.get(path, 0), path))
         return [(self._view.document(each[3]), -each[1]) for each in nsmallest(_MAX_FILES, ranked)]
 
     def _by_title(self, path: str) -> float:
