@@ -7,6 +7,7 @@ Uncompiled, the same source runs as ordinary Python. Indexes are checked either 
 import mmap
 from array import array
 from collections.abc import MutableSequence, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 import cython
@@ -28,13 +29,17 @@ def float_zeros(count: int) -> "array[float]":
     return array("d", [0]) * max(count, 1)
 
 
-def lazy_zeros(count: int, typecode: Literal["i", "H"] = "i") -> memoryview:
-    """Zeros that take memory only where they are written."""
+def lazy_zeros(count: int, typecode: Literal["i", "H"] = "i", is_dense: bool = True) -> memoryview:
+    """Zeros that take memory only where they are written. Dense ones are written in order."""
     size = max(count, 1) * (4 if typecode == "i" else 2)
     try:
-        return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY)).cast(typecode)
+        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError:
         raise MemoryError from None
+    if is_dense and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # large pages take far fewer faults to fill
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(pages).cast(typecode)
 
 
 def _room_for(count: int) -> Any:

@@ -2,7 +2,7 @@ cimport cython
 
 from greplore.arrays cimport IntList, Ints
 from greplore.index.vocabulary cimport PairCollector, WordCollector, short_code
-from greplore.text.folding cimport CJK, CODE, SPACE, UPPER, WORD, Folder
+from greplore.text.folding cimport CJK, CODE, SPACE, UPPER, WORD, TextFolder
 
 cdef int MAX_WORD_CHARS, BLOCK_BYTES, _MAX_MIXED_CHARS, _ESCAPE
 cdef int _MAX_NAME_CHARS
@@ -10,7 +10,7 @@ cdef int _MAX_NAME_CHARS
 
 @cython.final
 cdef class Inverter:
-    cdef Folder _folder
+    cdef TextFolder _folder
     cdef readonly WordCollector words, parts
     cdef WordCollector _names, _fields
     cdef PairCollector _pairs

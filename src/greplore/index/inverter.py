@@ -14,7 +14,7 @@ if not cython.compiled:
     from greplore.arrays import IntList
     from greplore.index.vocabulary import PairCollector, WordCollector, short_code
     from greplore.text.chars import CJK, CODE, SPACE, UPPER, WORD
-    from greplore.text.folding import Folder
+    from greplore.text.folding import TextFolder
 
 MAX_WORD_CHARS, BLOCK_BYTES = text_words.MAX_WORD_CHARS, backend.BLOCK_BYTES
 # A longer run of letters and digits is a hash, and has no parts.
@@ -28,7 +28,7 @@ class Inverter:
     """Takes one extent after another, and gives the sections of a segment that search reads."""
 
     def __init__(self) -> None:
-        self._folder = Folder(char_table("search", False), 0)
+        self._folder = TextFolder(char_table("search", False), 0)
         self._entries, self._joins = self._folder.entries, self._folder.joins
         self._join = 0  # the next of `_joins`
         self._break = 0  # the last place at which a word is known to have two parts
@@ -86,7 +86,7 @@ class Inverter:
     def add_field(self, term: str, extent: int) -> None:
         _add_term(self._fields, term, extent)
 
-    def sections(self) -> dict[str, "bytes | array[int] | list[bytes]"]:
+    def sections(self) -> dict[str, "bytes | array[int] | memoryview | list[bytes]"]:
         self.block_starts.append(self._text_size)
         return {
             "text": self._texts,

@@ -13,7 +13,7 @@ from greplore.index.needle import Needle
 from greplore.index.postings import Postings
 from greplore.index.scoring import best_files, raise_where_counted
 from greplore.index.segment import Segment
-from greplore.index.selection import Selection
+from greplore.index.selection import ExtentSelection
 from greplore.text.phrase import Phrase, Span
 
 # About 100 KB of text is folded at a time.
@@ -22,7 +22,7 @@ _FIRST_FILES = 24
 
 
 def phrase_postings(
-    selection: Selection, phrases: Sequence[Phrase], deadline: Deadline
+    selection: ExtentSelection, phrases: Sequence[Phrase], deadline: Deadline
 ) -> Postings:
     """The occurrences of any of the phrases, each in the block of its first hard character."""
     views = selection.views
@@ -58,7 +58,7 @@ def phrase_reach(phrases: Sequence[Phrase]) -> int:
 
 
 def matches_of(
-    selection: Selection,
+    selection: ExtentSelection,
     counted: Sequence[Postings],
     qualities: Sequence[tuple[float, Postings]],
     find: Matcher,
@@ -131,7 +131,7 @@ def _near_joins(segment: Segment, joined: Needle, at: int, reach: int) -> Iterat
 
 
 def _recount(
-    selection: Selection,
+    selection: ExtentSelection,
     at: int,
     blocks: Sequence[int],
     phrases: Sequence[Phrase],

@@ -25,7 +25,7 @@ from greplore.index.needle import Needle, words_in
 from greplore.index.phrases import block_runs, matches_of, phrase_postings, phrase_reach
 from greplore.index.postings import Postings, Tally
 from greplore.index.segment import HAS_MARKUP, encode
-from greplore.index.selection import Selection
+from greplore.index.selection import ExtentSelection
 from greplore.index.windows import Evidence, best_windows
 from greplore.text.phrase import PART_OF_WORD, Phrase
 from greplore.text.words import MAX_WORD_CHARS, is_word_char
@@ -44,7 +44,7 @@ _FUZZY_REACH_CHARS = 2 * MAX_WORD_CHARS
 class IndexSearcher:
     """A `Searcher`."""
 
-    def __init__(self, selection: Selection, deadline: Deadline) -> None:
+    def __init__(self, selection: ExtentSelection, deadline: Deadline) -> None:
         self._selection = selection
         self._catalog = selection.catalog
         self._views = selection.views

@@ -47,8 +47,8 @@ class Packed(NamedTuple):
         return Segment(memoryview(data))
 
 
-def pack(sections: Mapping[str, "bytes | array[int] | array[float] | list[bytes]"]) -> Packed:
-    """Named sections as a segment."""
+def pack(sections: Mapping[str, Any]) -> Packed:
+    """Named sections as a segment. Each is a buffer, or a list of buffers."""
     parts: list[Any] = [b""]
     contents, size = {}, _HEADER.size
     for name, section in sections.items():

@@ -12,7 +12,7 @@ from greplore.index.segment import CONTINUES
 from greplore.text.words import LANGUAGES
 
 
-class Selection:
+class ExtentSelection:
     """`mask` has a byte for each extent of the catalog. `second_names` are left out of it."""
 
     def __init__(self, catalog: Catalog, mask: bytes, second_names: list[str]) -> None:

@@ -12,7 +12,7 @@ from greplore.deadline import Deadline
 from greplore.index.catalog import Catalog
 from greplore.index.searcher import IndexSearcher
 from greplore.index.segment import FIELD_SEPARATOR, encode
-from greplore.index.selection import Selection
+from greplore.index.selection import ExtentSelection
 from greplore.sources.store import ROLES, Skip, Store
 from greplore.text.globs import glob_matcher
 
@@ -84,7 +84,7 @@ class IndexView(View):
         }
 
     @cached_property
-    def _selection(self) -> Selection:
+    def _selection(self) -> ExtentSelection:
         catalog, scope = self._catalog, self.scope
         mask = catalog.live
         if scope.roles is not None:
@@ -110,7 +110,7 @@ class IndexView(View):
             second_names += [catalog.paths[file] for file in sorted(seen)[1:]]
         if second_names:
             mask = _both(mask, self._mask_of(second_names).translate(_INVERTED))
-        return Selection(catalog, mask, second_names)
+        return ExtentSelection(catalog, mask, second_names)
 
     def _mask_of(self, paths: Iterable[str]) -> bytearray:
         numbers = map(self._catalog.number_of, paths)

@@ -16,7 +16,7 @@ if not cython.compiled:
     from greplore.arrays import IntList
     from greplore.text.chars import CODE
 
-Sections = dict[str, "bytes | array[int]"]
+Sections = dict[str, "bytes | array[int] | memoryview"]
 
 _FIRST_SLOTS = 256
 _PAIR_CODES = 1 << 16
@@ -61,7 +61,7 @@ class WordCollector:
         count = self._words.size
         spare, codes = zeros(count), zeros(self.records.size - count + 1)
         starts, firsts = zeros(count + 1), zeros(count + 1)
-        masks, lengths, blocks = zeros(count), zeros(count, "B"), zeros(self._count, "H")
+        masks, lengths, blocks = zeros(count), zeros(count, "B"), lazy_zeros(self._count, "H")
         self._invert(spare, codes, starts, firsts, masks, lengths, blocks)
         return {
             f"{name}.text": str(codes, chars.UTF32, "surrogatepass").encode(
@@ -117,7 +117,7 @@ class WordCollector:
         firsts: MutableSequence[int],
         masks: MutableSequence[int],
         lengths: MutableSequence[int],
-        blocks: MutableSequence[int],
+        blocks: memoryview,
     ) -> None:
         records = self.records.items
         with cython.nogil:
@@ -199,20 +199,19 @@ class PairCollector:
 
     def sections(self, name: str) -> Sections:
         size = self.size
-        keys, firsts, blocks = IntList(), IntList(), zeros(size, "H")
-        self._invert(zeros(2 * size, "H"), zeros(size, "H"), blocks, keys, firsts)
-        del blocks[firsts.items[firsts.size - 1] :]
+        keys, firsts, blocks = IntList(), IntList(), lazy_zeros(size, "H")
+        self._invert(lazy_zeros(2 * size, "H"), lazy_zeros(size, "H"), blocks, keys, firsts)
         return {
             f"{name}.keys": keys.to_array(),
             f"{name}.firsts": firsts.to_array(),
-            f"{name}.blocks": blocks,
+            f"{name}.blocks": blocks[: firsts.items[firsts.size - 1]],
         }
 
     def _invert(
         self,
-        by_second: MutableSequence[int],
-        seconds: MutableSequence[int],
-        blocks: MutableSequence[int],
+        by_second: memoryview,
+        seconds: memoryview,
+        blocks: memoryview,
         keys: IntList,
         firsts: IntList,
     ) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from greplore.backend import RankedQuery, Window
 from greplore.index.postings import Tally
 from greplore.index.scoring import FIRST_HOLDS, SECOND_HOLDS, WindowPicker
-from greplore.index.selection import Selection
+from greplore.index.selection import ExtentSelection
 from greplore.structure.kinds import FileKind
 from greplore.text.words import LANGUAGES
 
@@ -33,7 +33,7 @@ class Evidence(NamedTuple):
 
 
 def best_windows(
-    selection: Selection, query: RankedQuery, evidence: Evidence
+    selection: ExtentSelection, query: RankedQuery, evidence: Evidence
 ) -> Iterator[list[Window]]:
     taken: set[int] = set()
     batch: list[Window] = []
@@ -61,7 +61,7 @@ def best_windows(
         yield batch
 
 
-def _spread(selection: Selection, query: RankedQuery, evidence: Evidence) -> Iterator[int]:
+def _spread(selection: ExtentSelection, query: RankedQuery, evidence: Evidence) -> Iterator[int]:
     """Lower each window by its path's weight, and by `spread` for each better one of its file."""
     picked = _best_first(selection, query, evidence)
     if query.spread == 1 and not query.path_weights:
@@ -84,7 +84,7 @@ def _spread(selection: Selection, query: RankedQuery, evidence: Evidence) -> Ite
 
 
 def _best_first(
-    selection: Selection, query: RankedQuery, evidence: Evidence
+    selection: ExtentSelection, query: RankedQuery, evidence: Evidence
 ) -> Iterator[tuple[float, int, int]]:
     """Picks a few at a time, since most queries stop after the first batch."""
     views = selection.views
@@ -107,7 +107,7 @@ def _best_first(
 
 
 def _read(
-    selection: Selection,
+    selection: ExtentSelection,
     query: RankedQuery,
     evidence: Evidence,
     at: int,

@@ -13,6 +13,8 @@ from greplore.text.words import is_word_char, stems
 
 
 class Glossary:
+    """Groups of terms that stand for each other in a ranked query."""
+
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._others: dict[str, dict[str, None]] = defaultdict(dict)
         for line in (line for text in texts for line in split_lines(text)):

@@ -46,6 +46,8 @@ class Term:
 
 @dataclass(slots=True)
 class Query:
+    """What was typed, as weighted terms and the quoted phrases that are `required`."""
+
     text: str
     terms: list[Term] = field(default_factory=list)
     sequence: list[Term] = field(default_factory=list)  # words and CJK pairs, as they stand

@@ -20,6 +20,8 @@ MAX_QUERY_CHARS = 10_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
+    """The arguments of `Corpus.search` that say what to find and how much to show."""
+
     query: str | Sequence[str]
     mode: str = "auto"
     limit: int = DEFAULT_LIMIT

@@ -18,6 +18,8 @@ _WATCH_FROM_FILES = 200
 
 
 class LocalStore:
+    """A `Store`. After its first scan it listens for changes, where the system reports them."""
+
     def __init__(self, path: str, rules: Rules) -> None:
         self._given = path
         self._absolute = os.path.abspath(os.path.expanduser(path))

@@ -62,6 +62,8 @@ _ASCIIDOC = (
 
 
 class Heading(NamedTuple):
+    """The line that opens a section. Level 1 is the outermost."""
+
     offset: int  # where its line starts
     level: int
     title: str

@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from greplore.text.chars import Strength, fold_char
-from greplore.text.folding import CharTable, Folder
+from greplore.text.folding import CharTable, TextFolder
 from greplore.text.languages.scripts import STRESS_MARKS
 
 
@@ -38,7 +38,7 @@ def char_table(strength: Strength, keep_case: bool) -> CharTable:
 
 
 def fold(text: str, strength: Strength = "search", *, keep_case: bool = False) -> Folded:
-    folder = Folder(char_table(strength, keep_case), len(text))
+    folder = TextFolder(char_table(strength, keep_case), len(text))
     folder.fold(text)
     return Folded(folder.text(), folder.origins.to_array(), folder.joins.to_array(), text)
 

@@ -37,7 +37,7 @@ cdef class CharTable:
 
 
 @cython.final
-cdef class Folder:
+cdef class TextFolder:
     cdef CharTable _table
     cdef readonly IntList entries, origins, joins
 

@@ -46,7 +46,7 @@ class CharTable:
         self._strength = strength
         self._keep_case = keep_case
         self._lock = threading.Lock()
-        self.entries = lazy_zeros(_CODE_POINTS + _SPELLING_ROOM)
+        self.entries = lazy_zeros(_CODE_POINTS + _SPELLING_ROOM, is_dense=False)
         self._free = _CODE_POINTS
         self._combinations: MutableSequence[int] = zeros(_COMBINATION_SLOTS, "q")
 
@@ -133,7 +133,7 @@ class CharTable:
             self.entries[code] = place | RESIZES | flags
 
 
-class Folder:
+class TextFolder:
     """Folds one text after another into its three lists, which `Folded` describes."""
 
     def __init__(self, table: CharTable, capacity: int) -> None:

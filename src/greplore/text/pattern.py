@@ -28,6 +28,8 @@ _OUTSIDE_CLASS = {
 
 
 class Pattern:
+    """A compiled RE2 expression. One that cannot be compiled raises InputError."""
+
     def __init__(self, expression: str, *, case_sensitive: bool = False) -> None:
         self._expression = expression
         options = re2.Options()

@@ -18,6 +18,8 @@ PART_OF_WORD = 0.5
 
 
 class Span(NamedTuple):
+    """The range of a match in a text, and how good a match it is, up to 1."""
+
     start: int
     end: int
     quality: float = 1.0
