@@ -148,9 +148,9 @@ def test_threads_share_a_corpus_while_files_change(corpus, root):
 
 
 @pytest.mark.large
-def test_a_large_folder_is_read_by_threads_to_the_same_result(make_corpus, root, monkeypatch):
+def test_a_large_folder_is_read_by_workers_to_the_same_result(make_corpus, root, monkeypatch):
     corpus = make_corpus({f"{n}.txt": f"the lamp of keeper{n}. " * 90_000 for n in range(9)})
-    by_threads = corpus.search("lamp keeper7")
-    assert by_threads.passages[0].path == "7.txt"
+    by_workers = corpus.search("lamp keeper7")
+    assert by_workers.passages[0].path == "7.txt"
     monkeypatch.setattr("greplore.index.build.usable_cores", lambda: 1)
-    assert Corpus(root, cache=False).search("lamp keeper7") == by_threads
+    assert Corpus(root, cache=False).search("lamp keeper7") == by_workers

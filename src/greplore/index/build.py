@@ -1,16 +1,20 @@
-"""Read files into new segments, on all cores when there is enough to read."""
+"""Read files into new segments, on all cores when there is enough to read.
+
+Workers are processes. The compiled loops release the GIL, but decoding and finding headings hold
+it for nearly half of the time, so threads would never use much more than two cores.
+"""
 
 import math
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, compress, islice
 
 from greplore.backend import Progress
 from greplore.deadline import Deadline
-from greplore.disk import CANNOT_READ, cannot_read, read_regular, usable_cores
+from greplore.disk import cannot_read, read_regular, usable_cores
+from greplore.errors import GreploreError
 from greplore.formats import (
     MAIL_HEAD_BYTES,
     Extracted,
@@ -20,33 +24,21 @@ from greplore.formats import (
     extractor_signature,
     mail_format,
     may_be_mail,
-    why_binary,
 )
+from greplore.index.batch import BatchWriter, Content, Job, Order, Written, write_order
 from greplore.index.cache import CacheFolder
-from greplore.index.extents import Extent, KnownExtents, read_extracted, read_file
+from greplore.index.extents import KnownExtents
 from greplore.index.segment import Segment
-from greplore.index.writer import SegmentWriter
 from greplore.sources.store import Entry, FieldedText, Store, bytes_of
-from greplore.text.decode import detect_encoding, is_binary
 
-# About one full segment. A thread then needs a few hundred megabytes at most.
+# About one full segment. A worker then needs a few hundred megabytes at most.
 _BATCH_BYTES = 36_000_000
-_MAX_THREADS = 8
+_MAX_WORKERS = 8
 # A file costs about as much as this much text, whatever its size.
-_FILE_COST_BYTES = 800
-# With less to read, or with smaller files, threads only wait for one another.
+_FILE_COST_BYTES = 3000
+# With less to read, or less time, starting workers takes longer than they save.
 _PARALLEL_FROM_BYTES = 16_000_000
-_PARALLEL_FROM_FILE_BYTES = 16_000
-_OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
-
-# A `str` is a place on this machine.
-Content = str | bytes | FieldedText | Extracted | Unreadable
-
-
-class _Job(NamedTuple):
-    path: str
-    content: Content
-    cost: int
+_WORKER_SECONDS = 2
 
 
 class Build:
@@ -71,35 +63,38 @@ class Build:
         self._stamps = stamps
         self._stored = stored
         self._known = known
-        self._is_stopped = False
-        self._done = 0
         self.segments: list[Segment] = []
         self.failures: dict[str, str] = {}
-        self.has_lost_files = False  # others were in memory with a file that did not fit
 
     def run(self, entries: Mapping[str, Entry], deadline: Deadline, progress: Progress) -> None:
         costs = {path: entries[path].size + _FILE_COST_BYTES for path in self._stamps}
         total = sum(costs.values())
 
-        def jobs() -> Iterator[_Job]:
+        done = 0
+
+        def report(job: Job) -> None:
+            nonlocal done
+            if isinstance(job.content, str):
+                done += job.cost
+                progress(done, total)
+
+        def jobs() -> Iterator[Job]:
+            nonlocal done
             for path, content in self._contents(deadline):
                 cost = costs[path]
                 if not isinstance(content, str):  # getting the text was the slow part
-                    self._done += cost
-                    progress(self._done, total)
+                    done += cost
+                    progress(done, total)
                     cost = 2 * len(content.text) if isinstance(content, Extracted) else cost
-                yield _Job(path, content, max(cost, _FILE_COST_BYTES))
+                yield Job(path, self._stamps[path], content, cost, self._options.encoding_for(path))
 
         progress(0, total)
-        is_large = total >= max(_PARALLEL_FROM_BYTES, len(costs) * _PARALLEL_FROM_FILE_BYTES)
-        threads = min(usable_cores(), _MAX_THREADS, len(costs)) if is_large else 1
-        if threads == 1:
-            self._write(jobs(), deadline, lambda: progress(self._done, total))
-        else:
-            rounds = math.ceil(total / _BATCH_BYTES / threads)
-            batches = _batches(jobs(), total // (rounds * threads) + 1)
-            for _ in self._write_in_threads(batches, threads, deadline):
-                progress(min(self._done, total), total)
+        left, workers = jobs(), min(usable_cores(), _MAX_WORKERS, len(costs))
+        if workers > 1 and total >= _PARALLEL_FROM_BYTES and deadline.remaining > _WORKER_SECONDS:
+            rounds = math.ceil(total / _BATCH_BYTES / workers)
+            batches = _batches(left, total // (rounds * workers) + 1)
+            left = self._write_in_workers(batches, deadline, report)
+        self._take(BatchWriter(self._folder, self._known).write(left, deadline, report))
         progress(total, total)
 
     def _contents(self, deadline: Deadline) -> Iterator[tuple[str, Content]]:
@@ -162,86 +157,54 @@ class Build:
             self.failures[path] = cannot_read(error)
             return None
 
-    def _write_in_threads(
-        self, batches: Iterable[Sequence[_Job]], threads: int, deadline: Deadline
-    ) -> Iterator[None]:
-        """Yields whenever a batch is done."""
-        running: deque[Future[None]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                for batch in batches:
-                    try:
-                        running.append(pool.submit(self._write, batch, deadline))
-                    except RuntimeError:  # the system has no room for another thread
-                        self._write(batch, deadline)
-                    if len(running) > 2 * threads:
-                        yield running.popleft().result()
-                    if deadline.passed():
-                        break
-                while running:
-                    yield running.popleft().result()
-            except BaseException:
-                self._is_stopped = True
-                raise
+    def _write_in_workers(
+        self, batches: Iterator[list[Job]], deadline: Deadline, report: Callable[[Job], None]
+    ) -> Iterator[Job]:
+        """Gives the jobs that are left for this process, such as those of a worker that died."""
+        from greplore.formats.workers import WorkerFailure, run_isolated
 
-    def _write(
-        self, jobs: Iterable[_Job], deadline: Deadline, report: Callable[[], None] | None = None
-    ) -> None:
-        writer = SegmentWriter()
-        written: Counter[str] = Counter()
-        is_first = not self.segments
-        for job in jobs:
-            try:
-                for extent in self._extents(job):
-                    # Even the shortest time-out reads something, so that trying again gets further.
-                    if self._is_stopped or (not is_first and deadline.passed()):
-                        return self._save(writer, written)
-                    is_first = False
-                    if not self._add(writer, job, extent):
-                        self._save(writer, written)
-                        writer, written = SegmentWriter(), Counter()
-                        self._add(writer, job, extent)
-                    written[job.path] = job.cost
-            except OSError as error:
-                self.failures[job.path] = cannot_read(error)
-            except MemoryError:
-                # The writer may hold half of an extent. Its other files are read again later.
-                self.failures[job.path], self.has_lost_files = _OUT_OF_MEMORY, True
-                writer, written = SegmentWriter(), Counter()
-            if isinstance(job.content, str):
-                self._done += job.cost
-                if report:
-                    report()
-        return self._save(writer, written)
+        handed_out: dict[str, list[Job]] = {}
+        left: list[Job] = []
+        # Only this process has the extents that a file keeps, and can stop inside a huge one.
+        resumed = {segment.paths[extent] for segment, extent in self._known.values()}
 
-    def _extents(self, job: _Job) -> Iterable[Extent | Unreadable]:
-        path, content, _ = job
-        stamp, declared = self._stamps[path], self._options.encoding_for(path)
-        if isinstance(content, str):
-            return read_file(path, stamp, content, declared, self._known)
-        if isinstance(content, bytes):
-            content = FieldedText(content, {})
-        if isinstance(content, FieldedText):
-            content = _decoded(path, content, declared)
-        if isinstance(content, Unreadable):
-            return [content]
-        return read_extracted(path, stamp, content, self._known)
+        def orders() -> Iterator[Order]:
+            for batch in batches:
+                is_own = [job.path in resumed or job.cost > 2 * _BATCH_BYTES for job in batch]
+                left.extend(compress(batch, is_own))
+                if batch := [job for job, own in zip(batch, is_own, strict=True) if not own]:
+                    handed_out[batch[0].path] = batch
+                    yield Order(batch, self._folder, time.time() + deadline.remaining)
+                if deadline.passed():
+                    return
 
-    def _add(self, writer: SegmentWriter, job: _Job, extent: Extent | Unreadable) -> bool:
-        if isinstance(extent, Unreadable):
-            return writer.add_refusal(job.path, self._stamps[job.path], extent.reason)
-        return writer.add(extent)
-
-    def _save(self, writer: SegmentWriter, sizes: Counter[str]) -> None:
-        if not len(writer):
-            return
         try:
-            packed = writer.finish()
-            saved = self._folder.save(packed) if self._folder else None
-            self.segments.append(saved or packed.to_segment())
-        except MemoryError:
-            [(largest, _)] = sizes.most_common(1)
-            self.failures[largest], self.has_lost_files = _OUT_OF_MEMORY, True
+            for order, written in run_isolated(write_order, orders()):
+                if not isinstance(written, WorkerFailure) and self._take(written):
+                    for job in handed_out.pop(order.jobs[0].path):
+                        report(job)
+                if deadline.is_cancelled:
+                    return
+        except GreploreError:  # no worker can start
+            if not handed_out:
+                raise
+        if not (self.segments and deadline.passed()):
+            yield from chain(*handed_out.values(), left, chain.from_iterable(batches))
+
+    def _take(self, written: Written) -> bool:
+        """False if another process removed one of its segments the moment it was saved."""
+        segments = []
+        for each in written.segments:
+            if isinstance(each, str):
+                segment = self._folder.open(each) if self._folder else None
+            else:
+                segment = each if isinstance(each, Segment) else Segment(memoryview(each))
+            if segment is None:
+                return False
+            segments.append(segment)
+        self.segments += segments
+        self.failures |= written.failures
+        return True
 
 
 def _is_mail(path: str, content: str | bytes | FieldedText) -> bool:
@@ -255,19 +218,8 @@ def _is_mail(path: str, content: str | bytes | FieldedText) -> bool:
     return mail_format(path, head) is not None
 
 
-def _decoded(path: str, content: FieldedText, declared: str | None) -> Extracted | Unreadable:
-    if is_binary(content.data, declared):
-        return Unreadable(why_binary(path, content.data))
-    encoding = detect_encoding(content.data, declared)
-    return Extracted(
-        encoding.decode(content.data),
-        parts=[(0, content.fields)] if content.fields else (),
-        guessed_encoding=encoding.codec if encoding.unsure else None,
-    )
-
-
-def _batches(jobs: Iterable[_Job], size: int) -> Iterator[list[_Job]]:
-    batch: list[_Job] = []
+def _batches(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
+    batch: list[Job] = []
     cost = 0
     for job in jobs:
         batch.append(job)

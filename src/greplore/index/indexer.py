@@ -196,17 +196,11 @@ class Indexer:
         }
         # Files that were never read go first, or one that keeps changing would keep them waiting.
         seen = {path for segment in kept for path in compress(segment.paths, segment.stamps)}
-        new: list[Segment] = []
-        while stamps:
-            order = sorted(stamps, key=lambda path: (path in seen, path))
-            ordered = {path: stamps[path] for path in order}
-            build = Build(self.store, folder, self._options, ordered, stored, known)
-            build.run(entries, deadline, progress or (lambda *_: None))
-            new += build.segments
-            failures |= build.failures
-            # A file that runs out of memory takes others with it, and those are read again.
-            left = _match(stamps, new, ())[1] if build.has_lost_files else {}
-            stamps = {path: stamp for path, stamp in left.items() if path not in failures}
+        order = {p: stamps[p] for p in sorted(stamps, key=lambda path: (path in seen, path))}
+        build = Build(self.store, folder, self._options, order, stored, known)
+        build.run(entries, deadline, progress or (lambda *_: None))
+        new = build.segments
+        failures |= build.failures
         if folder:
             names = {segment.name for segment in new}
             self._versions |= {n: v for n, v in folder.versions().items() if n in names}

@@ -40,11 +40,11 @@ class Packed(NamedTuple):
     size: int
     pieces: Callable[[], Iterator[bytes | memoryview]]
 
-    def to_segment(self) -> "Segment":
+    def to_bytes(self) -> bytearray:
         data = bytearray()
         for piece in self.pieces():
             data += piece
-        return Segment(memoryview(data))
+        return data
 
 
 def pack(sections: Mapping[str, Any]) -> Packed:

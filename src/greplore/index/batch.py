@@ -1,0 +1,149 @@
+"""Write a batch of files as segments, in this process or in a worker."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from greplore.deadline import Deadline
+from greplore.disk import CANNOT_READ, cannot_read
+from greplore.formats import Extracted, Unreadable, why_binary
+from greplore.index.cache import CacheFolder
+from greplore.index.extents import Extent, KnownExtents, read_extracted, read_file
+from greplore.index.segment import Segment
+from greplore.index.writer import SegmentWriter
+from greplore.sources.store import FieldedText
+from greplore.text.decode import detect_encoding, is_binary
+
+_OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
+
+# A `str` is a place on this machine.
+Content = str | bytes | FieldedText | Extracted | Unreadable
+
+
+class Job(NamedTuple):
+    """One file to write. `cost` is about its size, and `encoding` any that the user named."""
+
+    path: str
+    stamp: str
+    content: Content
+    cost: int
+    encoding: str | None
+
+
+class Order(NamedTuple):
+    """A worker's batch, and the time of day at which it must stop."""
+
+    jobs: list[Job]
+    folder: CacheFolder | None
+    stop_at: float
+
+
+class Written(NamedTuple):
+    """The new segments, and why some files failed.
+
+    A worker gives each segment as the name of its cache file, or else as its bytes.
+    """
+
+    segments: list[Segment | str | bytearray]
+    failures: dict[str, str]
+
+
+def write_order(order: Order) -> Written:
+    seconds = max(order.stop_at - time.time(), 0)
+    deadline = Deadline(None if math.isinf(seconds) else seconds)
+    return BatchWriter(order.folder, {}, is_worker=True).write(order.jobs, deadline)
+
+
+class BatchWriter:
+    """Starts a new segment whenever one is full. A file that fails costs only itself."""
+
+    def __init__(
+        self, folder: CacheFolder | None, known: KnownExtents, *, is_worker: bool = False
+    ) -> None:
+        self._folder = folder
+        self._known = known
+        self._is_worker = is_worker
+        self._written = Written([], {})
+        self._writer = SegmentWriter()
+        self._unsaved: list[Job] = []
+        self._has_begun = False
+
+    def write(
+        self, jobs: Iterable[Job], deadline: Deadline, report: Callable[[Job], None] | None = None
+    ) -> Written:
+        for job in jobs:
+            if not self._write_file(job, deadline):
+                break
+            if report:
+                report(job)
+        while self._unsaved:
+            try:
+                self._save()
+            except MemoryError:
+                self._give_up(max(self._unsaved, key=lambda job: job.cost), deadline)
+        return self._written
+
+    def _write_file(self, job: Job, deadline: Deadline) -> bool:
+        """False if the deadline stopped it."""
+        try:
+            for extent in self._extents(job):
+                # Even the shortest time-out reads something, so that trying again gets further.
+                if self._has_begun and deadline.passed():
+                    return False
+                self._has_begun = True
+                if not self._add(job, extent):
+                    self._save()
+                    self._add(job, extent)
+                if not self._unsaved or self._unsaved[-1] is not job:
+                    self._unsaved.append(job)
+        except OSError as error:
+            self._written.failures[job.path] = cannot_read(error)
+        except MemoryError:
+            self._give_up(job, deadline)
+        return True
+
+    def _give_up(self, job: Job, deadline: Deadline) -> None:
+        """The writer may hold half of an extent, so the files that were with it start again."""
+        self._written.failures[job.path] = _OUT_OF_MEMORY
+        others = [other for other in self._unsaved if other is not job]
+        self._writer, self._unsaved = SegmentWriter(), []
+        for other in others:
+            self._write_file(other, deadline)
+
+    def _extents(self, job: Job) -> Iterable[Extent | Unreadable]:
+        path, stamp, content, _, declared = job
+        if isinstance(content, str):
+            return read_file(path, stamp, content, declared, self._known)
+        if isinstance(content, bytes):
+            content = FieldedText(content, {})
+        if isinstance(content, FieldedText):
+            content = _decoded(path, content, declared)
+        if isinstance(content, Unreadable):
+            return [content]
+        return read_extracted(path, stamp, content, self._known)
+
+    def _add(self, job: Job, extent: Extent | Unreadable) -> bool:
+        if isinstance(extent, Unreadable):
+            return self._writer.add_refusal(job.path, job.stamp, extent.reason)
+        return self._writer.add(extent)
+
+    def _save(self) -> None:
+        packed = self._writer.finish()
+        saved = self._folder.save(packed) if self._folder else None
+        if not self._is_worker:
+            self._written.segments.append(saved or Segment(memoryview(packed.to_bytes())))
+        else:
+            self._written.segments.append((saved and saved.name) or packed.to_bytes())
+        self._writer, self._unsaved = SegmentWriter(), []
+
+
+def _decoded(path: str, content: FieldedText, declared: str | None) -> Extracted | Unreadable:
+    if is_binary(content.data, declared):
+        return Unreadable(why_binary(path, content.data))
+    encoding = detect_encoding(content.data, declared)
+    return Extracted(
+        encoding.decode(content.data),
+        parts=[(0, content.fields)] if content.fields else (),
+        guessed_encoding=encoding.codec if encoding.unsure else None,
+    )
