@@ -101,6 +101,19 @@ def test_a_few_files_in_another_language_are_searched_in_it(make_corpus):
     assert [each.path for each in result.passages] == ["pl.txt"] and not result.missing_terms
 
 
+@pytest.mark.parametrize("query", ["configuração", "configuração de"])
+def test_a_query_shows_its_language_by_its_letters(make_corpus, query):
+    files = {
+        "en.txt": "The contract is in the drawer of the desk.\n" * 50,
+        "one.txt": "Ele não viu uma configuração.\n",
+        "many.txt": "Ele não viu as configurações.\n",
+    }
+    assert {each.path for each in make_corpus(files).search(query).passages} == {
+        "one.txt",
+        "many.txt",
+    }
+
+
 def test_english_words_are_not_taken_for_compounds_or_umlauts(make_corpus):
     corpus = make_corpus({"a.txt": "This is the transport of a pot to the side of the road.\n"})
     for word in ("sport", "poet", "roadside"):

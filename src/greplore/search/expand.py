@@ -53,6 +53,7 @@ def expand(
     _add_run_together(query)
     glossed = _add_glossary_terms(query, glossary, expansion)
     in_files = list(searcher.statistics().languages)
+    word_forms.add_languages_by_letters(query, in_files)
     dates = word_forms.add_dates(query, in_files)
     word_forms.add_spacings(query, searcher)
     terms = [term for term in query.terms if not term.is_minor]
@@ -158,9 +159,10 @@ def _look_further(
         if any(map(expansion.has, guessed)):  # then its other words are in that language too
             _look_up([t for t in terms if t not in guessed], wider, searcher, expansion, by_name)
         lacking = [term for term in lacking if not expansion.has(term)]
-    parts = word_forms.add_compound_parts(query, terms, lacking, searcher)
+    counts = {term: expansion.counts[term].occurrences for term in terms}
+    parts = word_forms.add_compound_parts(query, counts, searcher)
     if unsplit := [term for term in guessed if term in lacking and not term.parts]:
-        parts += word_forms.add_compound_parts(wider, unsplit, lacking, searcher)
+        parts += word_forms.add_compound_parts(wider, dict.fromkeys(unsplit, 0), searcher)
     if parts:
         _look_up(parts, wider, searcher, expansion, by_name)
     expansion.others.update((term.label, list(term.parts)) for term in lacking if term.parts)

@@ -8,6 +8,7 @@ from unicodedata import category
 from greplore.structure.names import HUMP
 from greplore.text.chars import CJK, WORD, kind_of
 from greplore.text.fold import fold, fold_letters
+from greplore.text.languages.forms import languages_with_letters
 from greplore.text.languages.unspaced import function_marks, korean_noun
 from greplore.text.words import BY_NAME, STOP_WORDS, function_word_counts, is_word_char, runs
 
@@ -174,7 +175,10 @@ def _mark_function_words(query: Query, languages: Sequence[str]) -> None:
     shown = (
         name for name, n in counts.items() if n >= (3 if BY_NAME[name].script == "LATIN" else 1)
     )
-    language = max([*languages, "english", *shown], key=counts.__getitem__)
+    # Many languages have "de", and the query's accented letters may tell which is meant.
+    fitting = [] if counts["english"] else languages_with_letters(query.text)
+    likely = [*languages, "english", *shown, *fitting]
+    language = max(likely, key=lambda name: (counts[name], name in fitting))
     query.shows_language = bool(counts[language])
     query.languages = [language] if counts[language] else list(languages) or ["english"]
     is_shouted = query.text.isupper()

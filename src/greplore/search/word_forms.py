@@ -5,7 +5,7 @@ Each function makes at most one call to the back end, however many terms there a
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from greplore.backend import Forms, Searcher
 from greplore.search.query import Query, Term
@@ -93,6 +93,13 @@ def _bases(word: str, language: Language) -> Iterator[tuple[str, float]]:
         yield base, 1.0 if is_sure else _MAYBE_PREFIXED
 
 
+def add_languages_by_letters(query: Query, in_files: Sequence[str]) -> None:
+    """Keywords with no function word may show their language by their letters, as ç and õ do."""
+    if not query.shows_language:
+        fitting = [name for name in forms.languages_with_letters(query.text) if name in in_files]
+        query.languages = list(dict.fromkeys([*query.languages, *fitting]))
+
+
 def guess_languages(
     query: Query, lacking: Sequence[Term], in_files: Sequence[str]
 ) -> tuple[list[Term], list[str]]:
@@ -113,11 +120,12 @@ def guess_languages(
 
 
 def add_compound_parts(
-    query: Query, terms: Sequence[Term], lacking: Sequence[Term], searcher: Searcher
+    query: Query, occurrences: Mapping[Term, int], searcher: Searcher
 ) -> list[Term]:
     """`Kündigungsfrist` may be written `Frist für die Kündigung`. Gives the new terms.
 
-    Of the ways to split a word, the one with the commonest parts in these files is taken.
+    Of the ways to split a word, the one with the commonest parts in these files is taken. Parts
+    that are rarer than the whole are most likely chance.
     """
     languages = [
         BY_NAME[n] for n in (*query.languages, *query.guessed_languages) if BY_NAME[n].links
@@ -125,8 +133,8 @@ def add_compound_parts(
     if not languages:
         return []
     splits = {
-        term: _splits(term.text, languages, is_lacking=term in lacking)
-        for term in [t for t in terms if _may_be_compound(t)][:_MAX_COMPOUNDS]
+        term: _splits(term.text, languages, is_lacking=not occurrences[term])
+        for term in [t for t in occurrences if _may_be_compound(t)][:_MAX_COMPOUNDS]
     }
     parts = sorted({part for ways in splits.values() for way in ways for part in way})
     asked = [Forms((part, f"{part}e", f"{part}en", f"{part}n")) for part in parts]
@@ -134,9 +142,10 @@ def add_compound_parts(
     counts = {part: each.occurrences for part, each in zip(parts, found, strict=True)}
     added = []
     for term, ways in splits.items():
-        known = [way for way in ways if all(counts[part] for part in way)]
+        least = max(occurrences[term], 1)
+        known = [way for way in ways if all(counts[part] >= least for part in way)]
         best = max(known, key=lambda w: (-len(w), math.prod(counts[p] for p in w)), default=())
-        weight = term.weight * (_PART_OF_LACKING if term in lacking else _PART)
+        weight = term.weight * (_PART if occurrences[term] else _PART_OF_LACKING)
         for part in best:
             new = Term(part, part, weight, {part: 1.0}, whole=term)
             added += [new] if query.add(new) is new else []

@@ -101,7 +101,9 @@ def languages_for(word: str, likely: Sequence[str]) -> list[Language]:
 
 
 def languages_with_letters(typed: str) -> list[str]:
-    """The languages that have all of a word's accented Latin letters. Empty if it has none."""
+    """The languages that have all of a text's accented Latin letters. Empty if it has none."""
+    if typed.isascii():
+        return []
     letters = {char for char in unicodedata.normalize("NFC", typed).lower() if char.isalpha()}
     if not (letters := {char for char in letters if not char.isascii()}):
         return []
