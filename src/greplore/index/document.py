@@ -29,12 +29,12 @@ class FileLayout:
 
     def __init__(self, extents: Sequence[tuple[Segment, int]]) -> None:
         self.extents = extents
-        self.starts = [segment.ranges[2 * extent] for segment, extent in extents]
-        self.with_headings = [
-            at
-            for at, (segment, extent) in enumerate(extents)
-            if segment.first_headings[extent] < segment.first_headings[extent + 1]
-        ]
+        self.starts: list[int] = []
+        self.with_headings: list[int] = []
+        for at, (segment, extent) in enumerate(extents):
+            self.starts.append(segment.ranges[2 * extent])
+            if segment.first_headings[extent] < segment.first_headings[extent + 1]:
+                self.with_headings.append(at)
 
     def heading_numbers(self, at: int) -> tuple[Segment, int, int]:
         segment, extent = self.extents[at]
@@ -152,6 +152,7 @@ class IndexedDocument(Document):
         self._details: dict[str, Any] | None = None
         self._body: PagedText | None = None
         self._markup: PagedText | None = None
+        self._section: tuple[int, int, str | None] = (0, 0, None)
 
     @property
     def details(self) -> dict[str, Any]:
@@ -190,6 +191,12 @@ class IndexedDocument(Document):
         return headings
 
     def indexed_section(self, offset: int) -> tuple[int, int, str | None]:
+        if self._section[0] <= offset < self._section[1]:  # a passage asks several times
+            return self._section
+        self._section = self._find_section(offset)
+        return self._section
+
+    def _find_section(self, offset: int) -> tuple[int, int, str | None]:
         layout = self._layout
 
         def first_heading(at: int) -> int:

@@ -43,12 +43,19 @@ class Needle:
         self._runs = runs(text)
         self._narrow = encode(text)
         self._wide = text.encode("utf-16-le", "surrogatepass")
+        # The lists alone count one or two CJK characters. They would count 哈哈 twice in 哈哈哈,
+        # which matters only to an exact count.
+        is_short = len(text) <= 2 and self._runs == [(CJK, text)] and max(text) <= "\uffff"
+        self._is_pair = is_short and (is_whole or text[:1] != text[1:])
         self._pieces: list[Postings] | None = None
         # Blocks have at least half of the usual size.
         self.reach = 1 + 2 * max(len(self._narrow), len(self._wide)) // BLOCK_BYTES
 
     def add_to(self, postings: Postings, segment: int) -> None:
-        if not self._add_listed(postings, segment) and (scanner := self.scan(segment)):
+        if self._is_pair:
+            pairs = self._views[segment].segment.pairs
+            postings.add_terms(pairs, *pairs.pairs(self.text))
+        elif not self._add_listed(postings, segment) and (scanner := self.scan(segment)):
             postings.add_blocks(scanner.blocks.to_array())
 
     def scan(self, segment: int) -> Scanner | None:
@@ -87,9 +94,9 @@ class Needle:
             yield from scanner.find_through_markup(self._narrow, self._wide, head, self.reach)
 
     def _add_listed(self, postings: Postings, segment: int) -> bool:
-        """The lists alone count what lies within one word, or is one or two CJK characters."""
+        """The lists alone count what lies within one word."""
         source = self._views[segment].segment
-        kind, text = self._runs[0]
+        kind = self._runs[0][0]
         if len(self._runs) > 1:
             return False
         if kind == WORD and self._is_whole:
@@ -97,11 +104,6 @@ class Needle:
             return True
         if kind == WORD and not source.unlisted:
             postings.add_holding(source.words, self._narrow)
-            return True
-        # The list would count 哈哈 twice in 哈哈哈, which matters only to an exact count.
-        is_countable = self._is_whole or text[:1] != text[1:]
-        if kind == CJK and len(text) <= 2 and max(text) <= "\uffff" and is_countable:
-            postings.add_terms(source.pairs, *source.pairs.pairs(text))
             return True
         return False
 

@@ -86,7 +86,7 @@ class IndexSearcher:
     def count(self, terms: Sequence[Forms]) -> list[TermCount]:
         counts = []
         for forms in terms:
-            parts = self._in("parts", forms).count if forms.in_identifiers else 0
+            parts = self._in("parts", forms).count if forms.in_identifiers and forms.words else 0
             names = self._in("names", forms) if forms.in_names else None
             named = scoring.count_nonzero(self._by_file(names)) if names and names.count else 0
             counts.append(TermCount(self._in("text", forms).count, parts, named))
@@ -115,7 +115,8 @@ class IndexSearcher:
                 weighted.append((self._tally(self._in("text", term.forms)), term.in_window))
             if term.in_name:
                 weighted.append((self._tally(self._in("names", term.forms)), _NAME_ALONE))
-            if term.forms.in_identifiers and (parts := self._in("parts", term.forms)).count:
+            has_parts = term.forms.in_identifiers and term.forms.words
+            if has_parts and (parts := self._in("parts", term.forms)).count:
                 in_identifiers.append((at, self._tally(parts).blocks.to_array()))
         required = [self._tally(self._in("text", forms)) for forms in query.required]
         evidence = Evidence(weighted, required, in_identifiers, *self._file_scores(query))
@@ -181,8 +182,9 @@ class IndexSearcher:
         substrings = [Needle(text, self._views) for text in forms.substrings]
         needles = [Needle(text, self._views, is_whole=True) for text in forms.texts] + substrings
         for at, view in enumerate(self._views):
-            postings.add_words(view.segment.words, words)
-            if forms.in_identifiers:
+            if words:
+                postings.add_words(view.segment.words, words)
+            if words and forms.in_identifiers:
                 postings.add_words(view.segment.parts, words)
             for needle in needles:
                 if not self._deadline.passed():

@@ -110,6 +110,7 @@ class Segment:
         if mark != _MARK:
             raise DamagedError
         self._sections: dict[str, list[int]] = json.loads(bytes(self.buffer.read(start, end)))
+        self._strings: dict[str, tuple[int, memoryview]] = {}
         self.text_start = self._sections["text"][0]
         about = json.loads(bytes(self.read("about")))
         # By extent: why a file has no text, and which part of one could not be read.
@@ -139,8 +140,11 @@ class Segment:
         return self.read(name, 4 * start, None if end is None else 4 * end).cast("i")
 
     def string(self, name: str, number: int) -> str:
-        start, end = self.numbers(f"{name}.ends", number, number + 2)
-        return str(self.read(name, start, end), "utf-8", "surrogatepass")
+        if name not in self._strings:
+            self._strings[name] = self._sections[name][0], self.numbers(f"{name}.ends")
+        first, ends = self._strings[name]
+        data = self.buffer.read(first + ends[number], first + ends[number + 1])
+        return str(data, "utf-8", "surrogatepass")
 
     def details(self, extent: int) -> dict[str, Any]:
         details: dict[str, Any] = json.loads(self.string("details", extent))
