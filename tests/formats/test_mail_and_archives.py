@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ole_files import container, msg
 
-from greplore.formats import DEFAULT_OPTIONS
+from greplore.formats import DEFAULT_OPTIONS, extract_all, registry
 from greplore.formats.builtin import extract_file
 from greplore.formats.extracted import Refusal
 
@@ -233,3 +233,23 @@ def test_a_mailbox_without_an_extension_is_read_again_under_a_new_time_limit(
     assert corpus.search("lamp").skipped
     monkeypatch.delenv("GREPLORE_EXTRACT_TIMEOUT")
     assert corpus.search("lamp").passages
+
+
+@pytest.mark.parametrize("name", ["a.mbox", "Inbox"])
+def test_a_mailbox_s_time_limit_grows_with_its_size(monkeypatch, name):
+    monkeypatch.setattr(registry, "DEFAULT_TIME_LIMIT", 1e-9)
+    monkeypatch.setattr(registry, "MAILBOX_BYTES_A_SECOND", 10)
+    data = mbox(message(), message())
+    assert len(extracted_here(name, data).parts) == 2
+    [(_, from_worker)] = extract_all([(name, data)])
+    assert len(from_worker.parts) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("Договор и отчет.txt", "cp866"), ("会议记录.txt", "gbk"), ("Größe.txt", "cp437")],
+)
+def test_members_named_in_a_local_code_page(name, codec):
+    raw = name.encode(codec)
+    data = zipped({"x" * len(raw): "lamp"}).replace(b"x" * len(raw), raw)
+    assert f"[{name}]" in extracted_here("a.zip", data).text

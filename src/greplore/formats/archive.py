@@ -1,6 +1,7 @@
 """ZIP: each member under its name, read as a file of that name would be."""
 
 import io
+import re
 import zipfile
 import zlib
 from functools import partial
@@ -44,10 +45,11 @@ def _names(members: list[zipfile.ZipInfo]) -> list[str]:
     raw = {
         m: m.filename.encode("cp437", "replace") for m in members if not m.flag_bits & _UTF8_FLAG
     }
-    encoding = detect_encoding(b"\n".join(raw.values()) + b"\n")
-    names = (
-        encoding.decode(raw[m]) if m in raw and not encoding.unsure else m.filename for m in members
-    )
+    listing = b"\n".join(raw.values()) + b"\n"
+    encoding = detect_encoding(listing)
+    # Latin names have no such runs, so there even an unsure guess is better than code page 437.
+    is_better = not encoding.unsure or re.search(rb"[\x80-\xff]{4}", listing)
+    names = (encoding.decode(raw[m]) if m in raw and is_better else m.filename for m in members)
     return [name.replace("\\", "/") for name in names]
 
 

@@ -48,11 +48,11 @@ _MAIL = re.compile(
 
 def extract_file(path: str, file: BinaryIO, options: ReadOptions) -> Extracted:
     """Raises Refusal."""
-    stop_at = time.monotonic() + _READING_SHARE * registry.time_limit(options)
-    context = Context(path, options, _read, stop_at)
-    head = file.read(registry.MAIL_HEAD_BYTES)
+    is_mailbox = _format_of(path, file.read(registry.MAIL_HEAD_BYTES), options) is registry.MAILBOX
+    seconds = registry.time_limit(options, file.seek(0, io.SEEK_END) if is_mailbox else 0)
+    context = Context(path, options, _read, time.monotonic() + _READING_SHARE * seconds)
     file.seek(0)
-    if _format_of(head, context) is not registry.MAILBOX:
+    if not is_mailbox:
         return _read(file.read(), context)
     from greplore.formats import mailbox
 
@@ -79,7 +79,7 @@ def lacks_library(found: Format) -> bool:
 
 def _read(data: bytes, context: Context) -> Extracted:
     with _as_refusal():
-        found = _format_of(data, context)
+        found = _format_of(context.path, data, context.options)
         if found in _OFFICE:
             found = _true_format(data, found)
         if found is None:
@@ -88,9 +88,9 @@ def _read(data: bytes, context: Context) -> Extracted:
         return extracted
 
 
-def _format_of(head: bytes, context: Context) -> Format | None:
-    named = registry.format_of(context.path, context.options)
-    return named or (registry.mail_format(context.path, head) if context.reads_all else None)
+def _format_of(path: str, head: bytes, options: ReadOptions) -> Format | None:
+    named = registry.format_of(path, options)
+    return named or (registry.mail_format(path, head) if options.text_version > 1 else None)
 
 
 def _true_format(data: bytes, named: Format) -> Format | None:

@@ -53,10 +53,24 @@ def run_jobs(
         if outcome := _extract_here(job, seconds):
             yield job.path, outcome
             continue
-        for sent, result in run_isolated(_extract, for_workers(job), timeout=seconds):
+        for sent, result in run_isolated(_extract, for_workers(job), timeout=_time_limit):
             yield sent.path, _failed(result.reason) if isinstance(result, WorkerFailure) else result
             while done:
                 yield done.popleft()
+
+
+def _time_limit(job: _Job) -> float:
+    # A file whose name gives no format was sent here because its content is mail.
+    found = registry.format_of(job.path, job.options) or registry.MAILBOX
+    is_mailbox = found is registry.MAILBOX and not job.custom
+    return registry.time_limit(job.options, _size(job) if is_mailbox else 0)
+
+
+def _size(job: _Job) -> int:
+    try:
+        return os.path.getsize(job.source) if isinstance(job.source, str) else len(job.source)
+    except OSError:
+        return 0
 
 
 def _failed(reason: str) -> Unreadable:
@@ -73,11 +87,7 @@ def _extract_here(job: _Job, seconds: float) -> Outcome | None:
     if found and found not in SHARED_WITH_TEXT and lacks_library(found):
         return Unreadable(NEEDS_EXTRA)
     if found in (registry.JSON, registry.NOTEBOOK):
-        try:
-            size = os.path.getsize(job.source) if isinstance(job.source, str) else len(job.source)
-        except OSError:
-            size = 0
-        return _extract(job) if size <= _SMALL_BYTES else None
+        return _extract(job) if _size(job) <= _SMALL_BYTES else None
     return None
 
 

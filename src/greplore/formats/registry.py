@@ -20,6 +20,8 @@ TIME_LIMIT_VARIABLE = "GREPLORE_EXTRACT_TIMEOUT"
 DEFAULT_TIME_LIMIT = 60.0
 # OCR takes a second or more for each page.
 OCR_TIME_LIMIT = 1800.0
+# A mailbox is given time to be read at this rate, which is slower than it is read.
+MAILBOX_BYTES_A_SECOND = 1_000_000
 
 
 class Format(NamedTuple):
@@ -162,9 +164,11 @@ def custom_for(path: str) -> "CustomExtractor | None":
     return _registered[max(endings, key=len)] if endings else None
 
 
-def time_limit(options: ReadOptions) -> float:
+def time_limit(options: ReadOptions, mailbox_bytes: int = 0) -> float:
+    """The seconds that a file may take. Unless the user sets them, a mailbox's size adds some."""
     setting = os.environ.get(TIME_LIMIT_VARIABLE) or (
-        OCR_TIME_LIMIT if options.ocr else DEFAULT_TIME_LIMIT
+        (OCR_TIME_LIMIT if options.ocr else DEFAULT_TIME_LIMIT)
+        + mailbox_bytes / MAILBOX_BYTES_A_SECOND
     )
     try:
         seconds = float(setting)

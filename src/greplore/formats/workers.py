@@ -52,16 +52,16 @@ def run_isolated(
     function: Callable[[J], R],
     jobs: Iterable[J],
     *,
-    timeout: float | None = None,
+    timeout: float | Callable[[J], float] | None = None,
     workers: int | None = None,
 ) -> Generator[tuple[J, R | WorkerFailure], None, None]:
     """Yield each job with its result, in the order in which they finish.
 
-    `function` must be importable. `timeout` is the seconds that one job may take. Raises
-    GreploreError if no worker can start, since that says nothing about any job.
+    `function` must be importable. `timeout` is the seconds that one job may take, or a function
+    that gives them. Raises GreploreError if no worker can start, which says nothing about any job.
     """
     limit = workers or min(usable_cores(), MAX_WORKERS)
-    waiting: queue.SimpleQueue[tuple[J, bytes] | None] = queue.SimpleQueue()
+    waiting: queue.SimpleQueue[tuple[J, bytes, float | None] | None] = queue.SimpleQueue()
     finished: queue.SimpleQueue[tuple[J, bytes | WorkerFailure] | Exception] = queue.SimpleQueue()
     pool: list[_Worker] = []
 
@@ -75,10 +75,12 @@ def run_isolated(
     unanswered = 0
     try:
         for job in jobs:
-            waiting.put((job, pickle.dumps((function, job, timeout), pickle.HIGHEST_PROTOCOL)))
+            seconds = timeout(job) if callable(timeout) else timeout
+            request = pickle.dumps((function, job, seconds), pickle.HIGHEST_PROTOCOL)
+            waiting.put((job, request, seconds))
             unanswered += 1
             if len(pool) < limit:
-                pool.append(_Worker(waiting, finished, timeout))
+                pool.append(_Worker(waiting, finished))
             if unanswered > limit * _JOBS_PER_WORKER:
                 unanswered -= 1
                 yield next_result()
@@ -110,10 +112,9 @@ class _Worker(threading.Thread):
         self,
         waiting: "queue.SimpleQueue[Any]",
         finished: "queue.SimpleQueue[Any]",
-        timeout: float | None,
     ) -> None:
         super().__init__(daemon=True)
-        self._waiting, self._finished, self._timeout = waiting, finished, timeout
+        self._waiting, self._finished = waiting, finished
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = self._late = False
         self.start()
@@ -121,7 +122,7 @@ class _Worker(threading.Thread):
     def run(self) -> None:
         try:
             while (item := self._waiting.get()) is not None and not self._closed:
-                self._finished.put((item[0], self._ask(item[1])))
+                self._finished.put((item[0], self._ask(item[1], item[2])))
         except Exception as error:
             self._finished.put(error)
         finally:
@@ -131,20 +132,20 @@ class _Worker(threading.Thread):
         self._closed = True
         self._kill()
 
-    def _ask(self, request: bytes) -> bytes | WorkerFailure:
+    def _ask(self, request: bytes, timeout: float | None) -> bytes | WorkerFailure:
         process = self._process or self._spawn()
         assert process.stdin and process.stdout
         self._late = False
-        alarm = threading.Timer(self._timeout or 0, self._expire)
+        alarm = threading.Timer(timeout or 0, self._expire)
         alarm.daemon = True
-        if self._timeout is not None:
+        if timeout is not None:
             alarm.start()
         try:
             _send(process.stdin, request)
             reply = _receive(process.stdout)
         except OSError:
             reply = None
-        if self._timeout is not None:
+        if timeout is not None:
             alarm.cancel()
             alarm.join()
         if reply is None or self._late:
@@ -152,7 +153,7 @@ class _Worker(threading.Thread):
         if reply is not None:
             return reply
         if self._late:
-            return WorkerFailure(f"took longer than the limit of {self._timeout:g} s")
+            return WorkerFailure(f"took longer than the limit of {timeout:g} s")
         return WorkerFailure(
             f"crashed (signal {-status})" if status < 0 else f"crashed (exit status {status})"
         )
