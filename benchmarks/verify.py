@@ -34,6 +34,15 @@ CUT_UNIT = {
     "en": r"(\d) (?:feet|miles|pounds|dollars|per cent|years|inches|degrees)\b",
     "zh": "([二三四五六七八九])十[丸枚粒日]",
 }
+# `|` is a quotation's edge. One inside a number changes the number, so that quotation is not true.
+SPELT = (
+    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|twenty|thirty|forty|fifty"
+    r"|sixty|seventy|eighty|ninety|hundred|thousand|million)"
+)
+NUMERAL = "[一二三四五六七八九十百千万]"
+SPLIT_NUMBER = re.compile(
+    rf"(?i){SPELT}\s*\|\s*{SPELT}\b|{NUMERAL}\|[十百千万]|[十百千万]\|{NUMERAL}"
+)
 SENTENCE = {"en": r"[A-Z][a-z ,;]{25,150}\. ", "zh": "[一-鿿，]{8,40}。"}
 
 
@@ -51,6 +60,7 @@ class Library:
 
     def __init__(self, folder: Path, rng: random.Random) -> None:
         self.rng = rng
+        self.split_numbers = 0  # how many draws began or ended inside a number
         self.texts = {
             file.relative_to(folder).as_posix(): file.read_text(encoding="utf-8")
             for file in sorted(folder.rglob("*.txt"))
@@ -74,6 +84,10 @@ class Library:
             start, end = units[0].start(), units[size - 1].end()
             words = text[start:end].strip()
             if re.search(r"\n\s*\n", words) or not re.search(r"[^\W\d_]", words):
+                continue
+            edges = (f"{text[max(0, at - 20) : at]}|{text[at : at + 20]}" for at in (start, end))
+            if any(map(SPLIT_NUMBER.search, edges)):
+                self.split_numbers += 1
                 continue
             line = text.count("\n", 0, start) + 1
             around = retyped(text[max(0, start - 1000) : end + 1000], language)
@@ -226,6 +240,7 @@ def run(data: Path) -> None:
         copy = utf8_copy(data / "library", scratch / "utf8")
         library = Library(copy, random.Random(SEED))
         true = [library.draw(("en", "zh")[n % 2]) for n in range(COUNT)]
+        print(f"{library.split_numbers} quotations were cut inside a number, and drawn again.\n")
         altered, left_out = library.altered(scratch)
         samples = true + altered
         quotes = [corpus.verify(as_answer([sample])).quotes for sample in samples]

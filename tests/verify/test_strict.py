@@ -1,5 +1,7 @@
 """Citations, cited code and figures."""
 
+import subprocess
+import sys
 import time
 
 import pytest
@@ -247,3 +249,51 @@ def test_any_answer_gets_verdicts_that_lie_inside_it(answer):
     result = Corpus.from_documents({**FILES, "c.txt": f"x {answer}"}).verify(answer, fix=True)
     assert all(0 <= claim.span[0] < claim.span[1] <= len(answer) for claim in result.claims)
     assert result.fixed is not None
+
+
+@pytest.mark.parametrize(
+    ("answer", "verified"),
+    [
+        ("根据制度/报销.md:1，住宿上限为500元。", True),
+        ("根据制度/报销.md第1行，住宿上限为500元。", True),
+        ("见 制度/报销.md 第40至44行。", False),
+        ("See `fees.md` L40-L44.", False),
+        ("1、住宿500元[制度/报销.md:1]\n2、审批需3个工作日[制度/报销.md:1]", True),
+        ("审批需五个工作日[制度/报销.md:1]。", False),
+        ("It is $1200/yr [fees.md:1].", True),
+        ("It is $1,200 a month [fees.md:1].", False),
+        ("**File:** `net.py`\n```python\ntries = 4\n```", False),
+        ("**File:** `net.py`\n```python\ntries = 3\n```", True),
+        ("```python\n# From net.py\ntries = 4\n```", False),
+        ("From `gone.py`:\n```python\ntries = 4\n```", False),
+        ("Here is the updated `net.py`:\n```python\ntries = 4\n```", True),
+    ],
+)
+def test_answers_in_the_styles_that_models_write(answer, verified):
+    files = {
+        "制度/报销.md": "住宿每晚不超过500元，审批需三个工作日。\n",
+        "fees.md": "The fee is $1,200 per year.\n",
+        "net.py": "tries = 3\n",
+    }
+    assert Corpus.from_documents(files).verify(answer, strict=True).verified == verified
+
+
+def test_a_small_figure_gets_a_verdict_where_its_digits_are_everywhere():
+    filler = "Of the men, 2 stayed and 7 went to town, as was their way in $ matters.\n" * 20_000
+    files = {"a.txt": filler, "b.txt": "It cost two dollars.", "c.csv": "kg\n9\n"}
+    result = Corpus.from_documents(files).verify("It was $2. It was $7. It was 9 kg.")
+    assert [(each.status, each.path) for each in result.figures] == [
+        ("found", "b.txt"),
+        ("absent", None),
+        ("found", "c.csv"),
+    ]
+
+
+def test_a_plain_check_loads_no_slow_library():
+    script = (
+        "import sys; from greplore import Corpus; import greplore.cli.verify;"
+        "corpus = Corpus.from_documents({'a.txt': 'the lamp costs $5. \\u4e00\\u4e2a'});"
+        "assert corpus.verify('\\u4e00\\u4e2a \"the lamp\" is $5', strict=True).verified;"
+        "assert not {'numpy', 'cn2an', 'rapidfuzz'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -10,7 +10,7 @@ from greplore.backend import View
 from greplore.deadline import Deadline
 from greplore.verify.check import QuoteChecker
 from greplore.verify.citations import Citation
-from greplore.verify.code.attribution import find_cited_code, labelled
+from greplore.verify.code.attribution import WHOLE_FILE, find_cited_code, labelled
 from greplore.verify.code.check import CodeChecker
 from greplore.verify.figures.check import FigureChecker
 from greplore.verify.fix import marked, mended, unmarked
@@ -95,6 +95,7 @@ class _AnswerChecker:
         )
         statements = Statements(prose)
         on_fences = [c for block in prose.blocks for c in labelled(block)[1]]
+        on_fences = [each for each in on_fences if each.end_line != WHOLE_FILE]
         citations = (self._citation(answer, each) for each in (*prose.citations, *on_fences))
         code = map(self._code.check, find_cited_code(answer, prose, statements))
         figures = FigureChecker(self._sources, answer, prose)

@@ -88,16 +88,17 @@ class QuoteChecker:
             if hit := self._best(wording, places, flawed, _overlapping(citation)):
                 return _quote(hit, hit.found.status)
 
-        in_scope = Places(self._scope, wording)
+        deadline = self._sources.deadline
+        in_scope = Places(self._scope, wording, deadline)
         views = [self._scope.within([path]) for _, path in cited]
-        searches = [*(Places(view, wording) for view in views), in_scope]
+        searches = [*(Places(view, wording, deadline) for view in views), in_scope]
         if len(self._scope) < len(self._sources.evidence):
-            searches.append(Places(self._sources.evidence, wording))
+            searches.append(Places(self._sources.evidence, wording, deadline))
         for search in searches:
             is_ours = search is in_scope or search is not searches[-1]
             if hit := self._best(wording, search.holding_all(), flawed if is_ours else []):
                 return self._real(hit, citations)
-            if self._sources.deadline.passed():
+            if deadline.passed():
                 return _UNCHECKED
         if not flawed:
             alike = [
@@ -109,7 +110,7 @@ class QuoteChecker:
                 return self._real(hit, citations)
         if flawed:
             return _quote(flawed[0], "near", flawed[0].found.fault)
-        if self._sources.deadline.passed():
+        if deadline.passed():
             return _UNCHECKED
         return self._nearest(wording, [p for p in alike if self._sources.is_source(p.document)])
 
@@ -155,7 +156,7 @@ class QuoteChecker:
         if end - start <= _MAX_CITED_CHARS:
             yield place_around(document, start, end, wording)
         else:
-            places = Places(self._scope.within([path]), wording)
+            places = Places(self._scope.within([path]), wording, self._sources.deadline)
             yield from places.most_alike() if near else places.holding_all(start, end)
 
     def _best(
@@ -252,5 +253,7 @@ def _quote(hit: _Hit, status: Status, reason: str | None = None) -> Quote:
 
 def on_one_line(text: str) -> str:
     """Lines of Chinese or Japanese join with no space."""
+    if "\n" not in text and "\r" not in text:
+        return " ".join(text.split())
     text = re.sub(r"[^\S\n]*+\n[\s>]*+", "\n", with_lf(text))
     return " ".join(re.sub(f"(?<={_UNSPACED})\n(?={_UNSPACED})", "", text).split())

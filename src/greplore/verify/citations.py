@@ -31,7 +31,7 @@ _LINK = re.compile(
 _TARGET = re.compile(rf"(?:file://)?(?P<path>.+?)(?:\?plain=1)?(?:#(?=L)|:)(?P<lines>{_RANGE})")
 # Outside brackets, a path may hold spaces only in backticks, and other scripts only after a space.
 PATH = r"""(?: `(?P<quoted>[^`\n:\#=()]{1,300}+)
-    | (?<![^\s(（\[*,;|]) (?P<word>[\w./\\@+~-]{1,300}+)
+    | (?<![^\s(（\[*,;|]) (?P<word>(?:(?!的?第\ ?\d[^行\n]{0,12}行)[\w./\\@+~-]){1,300}+)
     | (?<![A-Za-z0-9_./\\@+~:-]) (?P<ascii>[A-Za-z0-9_./\\@+~-]{1,300}+) )"""
 _SPELT_RANGE = r"\d{1,18}(?:\ ?(?:[-–—]|to)\ ?\d{1,18})?"
 _TIGHT_RANGES = r"L?\d{1,18}(?:[-–—]L?\d{1,18})?(?:,\ ?\d{1,18}(?:[-–]\d{1,18})?(?=[,)`])){0,20}"
@@ -40,7 +40,9 @@ _LOOSE = re.compile(
     (?: `? (?: [:：] | \#(?=L) ) (?P<lines>{_TIGHT_RANGES})
           (?::\d+)? (?![\d/A-Za-z] | \.\d) `?
       | `? (?: ,?\ (?:at\ |on\ )? | \ (?P<open>\() )
-          [Ll]ines?\ (?P<spelt>{_SPELT_RANGE}) (?(open)\)) )"""
+          [Ll]ines?\ (?P<spelt>{_SPELT_RANGE}) (?(open)\))
+      | `? \ (?P<marked> L\d{{1,18}} (?:[-–—]L?\d{{1,18}})? ) \b
+      | `? \ ? 的? 第\ ? (?P<counted>\d{{1,18}} (?:\ ?[-–—~至到]\ ?\d{{1,18}})? ) \ ?行 )"""
 )
 _LINES_FIRST = re.compile(rf"(?x) \b[Ll]ines?\ (?P<spelt>{_SPELT_RANGE})\ (?:of|in)\ {PATH}`?")
 _DOCUMENT_SUFFIX = re.compile(
@@ -100,7 +102,7 @@ def _without(text: str, citations: list[Citation]) -> str:
 
 def _ranges(path: str, lines: str, offset: int, start: int, end: int) -> Iterator[Citation]:
     """One citation for each range in `lines`, which is at `offset` in the answer."""
-    for found in re.finditer(_RANGE.replace("[-–—]", "(?:[-–—]|to)"), lines):
+    for found in re.finditer(_RANGE.replace("[-–—]", "(?:[-–—~至到]|to)"), lines):
         low, high = sorted((int(found[1]), int(found[2] or found[1])))
         yield Citation(path, low, high, start, end, (offset + found.start(), offset + found.end()))
 
@@ -139,7 +141,8 @@ def _loose(text: str) -> list[Citation]:
             name = next(group for group in ("quoted", "word", "ascii") if match[group])
             path = match[name].rstrip(".")
             if is_file_name(path) and text[match.start() - 1 : match.start()] != "@":
-                group = "spelt" if match["spelt"] else "lines"
+                groups = match.groupdict()
+                group = next(g for g in ("spelt", "lines", "marked", "counted") if groups.get(g))
                 lead = text[max(0, match.start() - 80) : match.start()] if name == "word" else ""
                 end = match.end() - (len(match[name]) - len(path))
                 # Chinese sets no space between the sentence and the path.

@@ -14,7 +14,8 @@ WAS_STATEMENT = "In the source it is not a question."
 
 # A quotation of so few words, or of twice as many CJK characters, names a thing and states nothing.
 _MENTION_WORDS = 2
-_ASKS = re.compile(rf"[\s*_`!！]{{0,8}}[{QUESTION_MARKS}]")
+# In Chinese and Japanese, a particle before the mark may be all that makes it a question.
+_ASKS = re.compile(rf"[吗嗎么麼か]?[\s*_`!！]{{0,8}}[{QUESTION_MARKS}]")
 _NEW_BLOCK = re.compile(r"\n[ \t\r]*(?:\n|[-*+#|]+ |\d+\. )")
 _LAST_WORDS = re.compile(r"(?<![\w'’-])(?:[\w'’-]++[\s*]*+){1,3}[\"“‘「]?\Z")
 

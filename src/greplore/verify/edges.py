@@ -31,6 +31,9 @@ def is_inside_word(text: str, at: int) -> bool:
     # Most edges are at a plain space, and need no closer look.
     if text[at : at + 1] == " " or (at > 1 and text[at - 1] == " " and text[at - 2].isalnum()):
         return False
+    left, right = text[at - 1 : at], text[at : at + 1]
+    if "一" <= left <= "鿿" or "一" <= right <= "鿿" or (left.isalpha() and right in ",.;:!?"):
+        return False
     return bool(_INSIDE.search(_around(text, at)))
 
 

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from greplore.text.fold import fold_letters
-from greplore.verify.insertions import INSERTION, has_digit, judge_insertions
+from greplore.verify.insertions import INSERTION, Name, has_digit, judge_insertions
 from greplore.verify.language import Language, language_around, words_of
 from greplore.verify.parts import Part
 from greplore.verify.sentences import sentence_ends
@@ -17,6 +17,8 @@ HIDES_UNREAD = "What is left out holds a character that could not be read."
 CHANGES_MARK = "A question or exclamation mark is not in the source."
 JOINS_SPEAKERS = "The gap joins the words of two speakers."
 JOINS_SENTENCES = "The gap makes one sentence out of two."
+JOINS_SUBJECTS = "The gap gives one subject what the source says of another."
+HIDES_SCOPE = "The words left out may limit for whom, where or when it holds."
 UNKNOWN_LANGUAGE = "In this language, the words left out cannot be shown to be harmless."
 _QUALIFIERS = {
     "attributions": "The words left out tell who says so.",
@@ -55,6 +57,7 @@ class Gap:
         self._quoted, self._before, self._after = quoted, before, after
         self._text, self._start, self._end = text, start, end
         self.replaced = ""  # the source's words that an insertion stands for
+        self.names: tuple[Name, ...] = ()  # those that its insertions give to pronouns
 
     @cached_property
     def _language(self) -> Language:
@@ -69,6 +72,7 @@ class Gap:
                 self._quoted, self._before, self._after, text, start, end, self._language
             )
             self.replaced = judged.replaced
+            self.names = tuple(judged.names)
             if judged.fault:
                 return judged.fault
             # A bracket that the quotation copies from the source is not left out.
@@ -98,6 +102,8 @@ class Gap:
         for fragment in (head, tail):
             if fault := self._fragment_fault(fragment):
                 return fault
+        if language.matches("new_subject_pattern", tail if ends else head):
+            return JOINS_SUBJECTS
         if ends and not language.knows_negations and any(map(str.isalnum, left_out)):
             return UNKNOWN_LANGUAGE
         resumes_mid_clause = bool(re.search(r"\w[ *_]*\n?[ *_]*\Z", tail.replace("\r", "")))
@@ -117,7 +123,12 @@ class Gap:
         if not self._language.knows_qualifiers(fragment):
             return UNKNOWN_LANGUAGE
         lists = ((self._language.words(name), fault) for name, fault in _QUALIFIERS.items())
-        return next((fault for entries, fault in lists if entries.is_in(words)), None)
+        if fault := next((fault for entries, fault in lists if entries.is_in(words)), None):
+            return fault
+        is_set_off = bool(re.fullmatch(r"(?s)\s*[,(—].*[,)—]\s*", fragment))
+        if is_set_off and self._language.words("aside_openers").length_at(words, 0):
+            return None
+        return HIDES_SCOPE if self._language.matches("limit_pattern", fragment) else None
 
     def _joins_speakers(self, left_out: str) -> bool:
         """Whether the gap leaves or enters someone's speech, and the quotation does not show it."""

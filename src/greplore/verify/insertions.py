@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from greplore.text.fold import fold_letters
+from greplore.text.fold import fold, fold_letters
 from greplore.text.words import is_word_char, script_of, stems
 from greplore.verify.language import Language, words_of
 from greplore.verify.lexicons import LEXICONS, entries
@@ -16,7 +17,13 @@ ADDS_MEANING = "An insertion in brackets holds a negation, a number or a qualifi
 CHANGES_WORD = "Brackets turn a word of the source into another."
 REPLACES_WORDS = "An insertion in brackets may stand for a pronoun, and for no other word."
 ADDS_WORDS = "An insertion in brackets adds words that the source does not have."
+OTHER_PERSON = "An insertion in brackets names someone whom the source does not name there."
 
+# The folded words of a name in brackets. The source must have one of them nearby.
+Name = tuple[str, ...]
+
+# What stands for a pronoun is a short phrase. A longer one says something of its own.
+_MAX_NOUN_WORDS = 6
 # How much of the source an insertion at either end of a quotation is set against.
 _BESIDE_CHARS = 80
 _CLAUSE_END = r"[.!?。！？;；]"
@@ -29,6 +36,7 @@ class Judged:
     fault: str | None = None
     leaves_out: bool = False  # whether words are left out as well, and must be judged
     replaced: str = ""  # the pronoun that an insertion stands for
+    names: list[Name] = field(default_factory=list)
     copied: list[str] = field(default_factory=list)  # brackets that are the source's own
 
 
@@ -130,12 +138,48 @@ def _words_replaced(
         pronoun = real[::side][:length][::side]
         if len(pronoun) == length == pronouns.length_at(pronoun, 0):
             judged.replaced = "".join(pronoun)
-            return length
+            return length if _may_stand_for(item, judged.replaced, language, judged) else None
     if all(fillers.length_at(ours, at) for at in range(len(ours))):
         return 0
     # A name or a noun may follow the pronoun that it explains: "he [the keeper] left".
     is_noun = item.lstrip()[0].isupper() or fillers.length_at(ours, 0) or not is_word_char(item[0])
-    return 0 if is_noun and side == 1 and pronouns.is_in(previous) else None
+    explains = is_noun and side == 1 and pronouns.is_in(previous)
+    return 0 if explains and _may_stand_for(item, previous[0], language, judged) else None
+
+
+def _may_stand_for(item: str, pronoun: str, language: Language, judged: Judged) -> bool:
+    """Whether an insertion has the shape of a name for a pronoun. A name is noted in `judged`."""
+    words = words_of(item)
+    is_spaced = is_word_char(words[0][0])
+    is_long = len(words) > _MAX_NOUN_WORDS * (1 if is_spaced else 2)
+    if is_long or language.words("fillers").length_at(words, len(words) - 1):
+        return False
+    persons = [entry.split("/") for entry in entries("third_persons")]
+    if not (forms := next((each for each in persons if pronoun in each), None)):
+        return True  # a source seldom names its own "I" or "you"
+    if any("".join(words) in each for each in persons):
+        return "".join(words) in forms
+    plain = [language.words(name) for name in ("fillers", "pronouns", "titles")]
+    if is_spaced:
+        capitals = [fold_letters(word) for word in re.findall(r"\w{2,}", item) if word[0].isupper()]
+        name = [word for word in capitals if not any(each.is_in([word]) for each in plain)]
+    elif any(each.length_at(words, 0) for each in plain):
+        name = []
+    else:
+        name = [one + other for one, other in pairwise(words)] or words
+    judged.names += [tuple(name)] if name else []
+    return True
+
+
+def is_named_in(name: Name, text: str) -> bool:
+    """Whether a text has one of a name's words, with any ending."""
+    folded = fold(text).text
+    return any(
+        re.search(rf"(?<![a-z]){word.removesuffix('s')}", folded)
+        if word.isascii()
+        else word in folded
+        for word in name
+    )
 
 
 def _is_negating(stem: str, ours: str, theirs: str, language: Language) -> bool:

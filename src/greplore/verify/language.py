@@ -97,6 +97,12 @@ class Language:
         lexicons = self.lexicons or self._of_scripts
         return _word_list(" ".join(getattr(lexicon, field) for lexicon in lexicons))
 
+    def matches(self, field: str, text: str) -> bool:
+        """Whether a text holds what one of this language's patterns describes."""
+        folded = fold(text).text
+        patterns = filter(None, (getattr(lexicon, field) for lexicon in self.lexicons))
+        return any(re.search(pattern, folded) for pattern in patterns)
+
     def holds_negation(self, text: str) -> bool:
         scripts = _scripts_of(text)
         everywhere = [lexicon for lexicon in LEXICONS if lexicon.script in scripts]

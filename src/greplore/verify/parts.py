@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from string import ascii_letters, ascii_lowercase
 
 from greplore.text.words import is_word_char
 from greplore.verify.edges import has_minus, is_inside_word, starts_inside_word
@@ -9,6 +10,7 @@ from greplore.verify.letters import Letters
 
 # Unicode calls these punctuation, but they are read aloud.
 _SPOKEN = "%‰‱％#&@§"
+_LETTER_PAIRS = frozenset(a + b for a in ascii_letters for b in ascii_lowercase)
 
 
 class Part:
@@ -25,9 +27,16 @@ class Part:
 
     def spans(self, source: Letters, *, may_open: bool) -> Iterator[tuple[int, int]]:
         """Each range of the source that holds these words. `may_open` lets brackets end a word."""
-        text = source.original
+        text, length = source.original, len(self.letters.text)
         for at in source.find(self.letters):
-            start, end = source.span(at, len(self.letters.text))
+            # Most copies of a short word's letters lie inside longer words. Drop those quickly.
+            first, last = source.origins[at], source.origins[at + length - 1]
+            edges = text[first - 1 : first + 1], text[last : last + 2]
+            if (edges[0] in _LETTER_PAIRS and not self.open_start) or (
+                edges[1] in _LETTER_PAIRS and not self.open_end
+            ):
+                continue
+            start, end = source.span(at, length)
             if not (may_open and self.open_start) and starts_inside_word(text, start):
                 continue
             if not (may_open and self.open_end) and is_inside_word(text, end):

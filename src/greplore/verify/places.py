@@ -50,18 +50,21 @@ def _margin(wording: Wording) -> int:
 
 
 class Places:
-    """Where one view may hold one quotation."""
+    """Where one view may hold one quotation. Once the deadline passes, places may be missing."""
 
-    def __init__(self, view: View, wording: Wording) -> None:
+    def __init__(self, view: View, wording: Wording, deadline: Deadline) -> None:
         self._view = view
-        self._searcher = view.searcher(Deadline())
+        self._searcher = view.searcher(deadline)
         self._wording = wording
         self._size = size_of(wording.text) + 3 * (wording.reach - len(wording.text))
 
-    def holding_all(self, start: int = 0, end: int | None = None) -> Iterator[Place]:
+    def holding_all(
+        self, start: int = 0, end: int | None = None, *, beside: Forms | None = None
+    ) -> Iterator[Place]:
         """Where its words stand close together, by path and then by offset.
 
         For a view of one file, `start` and `end` give a range that the place must touch.
+        `beside` is one more term that it must hold.
         """
         if stretches := [text for part in self._wording.parts for text in _stretches(part)]:
             counts = self._counts([term for text in stretches for term in index_terms(text)])
@@ -73,6 +76,7 @@ class Places:
             texts = {fold(text).text for text in spacings(whole)}
             texts |= {text.replace("-", "") for text in texts}
             terms = [Forms(substrings=tuple(sorted(texts - {""})))]
+        terms += [beside] if beside else []
         margin = _margin(self._wording)
         for path, low, high in self._searcher.regions_with_all(terms, self._size):
             if end is None or (low - margin < end and start < high + margin):

@@ -64,7 +64,8 @@ class _Grammar:
             rf"""(?xi) (?P<digits> [{CURRENCY_SIGNS}]? \.? \d++ (?:[.,:]\d++)*+
                 (?:\ ?[½¼¾] | \ \d/\d)? (?:\ ?[×x]\ ?10[\^⁻⁰¹²³⁴-⁹][-\d⁰¹²³⁴-⁹]*)?
                 (?:{_SPACE} {scale})* )
-            | {_NOT_AFTER_LETTER} {spelt} (?:[\s-]+ {scale} (?:\s+ (?:and\s+)? {spelt})?)*"""
+            | {_NOT_AFTER_LETTER} {spelt} (?:[\s-]+ {scale} (?:\s+ (?:and\s+)? {spelt})?)*
+            | (?P<han> [{HAN_NUMERALS}]++ )"""
         )
         self.unit = re.compile(rf"(?xi) {_SPACE} -? {unit_pattern()} [²³]?")
         self.per = re.compile(
@@ -96,6 +97,14 @@ class _Grammar:
     def _unit_end(self, text: str, number: re.Match[str]) -> int:
         """A spelt number takes no unit, or "one day" could not be quoted apart."""
         at = number.end()
+        if number["han"]:
+            # One character after it is read as a noun, unless a bound or a range goes on.
+            if (unit := self.unit.match(text, at)) and len(unit[0]) > 1:
+                return unit.end()
+            to = self.to.match(text, at + 1)
+            is_range = to and (other := self.number.match(text, to.end())) and other["han"]
+            goes_on = is_range or self.bound_after.match(text, at + 1)
+            return at + bool(goes_on and text[at].isalpha())
         if not number["digits"]:
             return at
         at = unit.end() if (unit := self.unit.match(text, at)) else at
@@ -117,22 +126,28 @@ _grammar = cache(_Grammar)
 @cache
 def _any_number() -> re.Pattern[str]:
     words = ENGLISH.numbers.split()
-    return re.compile(rf"(?i)\d|\b(?:{'|'.join(words[: words.index('dozen')])})\b")
+    return re.compile(rf"(?i)[\d{HAN_NUMERALS}]|\b(?:{'|'.join(words[: words.index('dozen')])})\b")
 
 
 def whole_quantities(text: str, start: int, end: int) -> tuple[int, int]:
     """A range of a text, widened so that each number in it has all that belongs to it."""
     low, high = start, end
+    # A lone character is a mention of it, and no amount.
+    if end - start == 1 and text[start] in HAN_NUMERALS:
+        return low, high
     for edge in (start, end):
         floor, ceiling = max(0, edge - _REACH), edge + _REACH
         if not _any_number().search(text, max(start, edge - 40), min(end, edge + 40)):
             continue
         for first, last in _grammar().quantities(text, floor, ceiling):
-            if first < edge < last and _any_number().search(
-                text, max(first, start), min(last, end)
+            # Where two Chinese numerals meet, `_joins_numerals` decides.
+            is_between = all(char in HAN_NUMERALS for char in text[edge - 1 : edge + 1])
+            if (
+                first < edge < last
+                and not is_between
+                and _any_number().search(text, max(first, start), min(last, end))
             ):
                 low, high = min(low, first), max(high, last)
-    # A lone character is a mention of it, and no amount.
     while end - start > 1 and low and _joins_numerals(text, low):
         low -= 1
     while end - start > 1 and high < len(text) and _joins_numerals(text, high):

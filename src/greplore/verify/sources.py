@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from greplore.backend import Document, View
+from greplore.backend import Document, Forms, View
 from greplore.backend.scope import collection_names
 from greplore.deadline import Deadline
 from greplore.text.lines import with_lf
@@ -17,6 +17,7 @@ from greplore.verify.wording import Wording
 OUT_OF_TIME = "The time ran out before it was checked."
 # A figure or inline code may be this many lines from those that are cited.
 NEARBY_LINES = 2
+_UNSPACED_LEAD = re.compile("[据據见見在于於自照按从從是的了看考]|文件|文档")
 
 
 class Sources:
@@ -55,6 +56,9 @@ class Sources:
             # A name with spaces in it begins among the words before the citation.
             starts = [word.start() for word in re.finditer(r"[^\s(（\[*]+", citation.lead)]
             names = [*(citation.lead[at:] + citation.path for at in starts[-6:]), citation.path]
+            # Chinese sets no space between "according to" and the name.
+            leads = _UNSPACED_LEAD.finditer(citation.path.partition("/")[0])
+            names += [citation.path[lead.end() :] for lead in leads]
             paths = next(filter(None, (resolve_path(self.everything, n) for n in names)), [])
             in_scope = [path for path in paths if path in self.scope]
             self._named[key] = in_scope if len(in_scope) == 1 else paths
@@ -73,10 +77,16 @@ class Sources:
             return f'"{citation.path}" {problem}.'
         return None if paths[0] in self.evidence else f'"{paths[0]}" is not a source.'
 
-    def places_with(self, words: Iterable[str]) -> Iterator[Place]:
-        """The places in scope where some words stand close together, in any order."""
-        places = Places(self.scope, Wording(", ".join(words))).holding_all()
-        return (place for place in places if self.is_source(place.document))
+    def places_with(
+        self, words: Iterable[str], *, view: View | None = None, beside: Forms | None = None
+    ) -> Iterator[Place]:
+        """The places where some words, and any term `beside` them, stand close in any order.
+
+        `view` is a part of the scope to keep to.
+        """
+        wording = Wording(", ".join(words))
+        places = Places(self.scope if view is None else view, wording, self.deadline)
+        return (each for each in places.holding_all(beside=beside) if self.is_source(each.document))
 
     def is_source(self, document: Document) -> bool:
         """A saved copy of the answer is none."""

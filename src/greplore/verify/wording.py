@@ -10,17 +10,18 @@ from greplore.structure.reading import as_read
 from greplore.text.lines import with_lf
 from greplore.verify.context import faithful_range, part_fault
 from greplore.verify.gaps import GAP, Gap, closes_sentence
-from greplore.verify.insertions import INSERTION
+from greplore.verify.insertions import INSERTION, OTHER_PERSON, Name, is_named_in
 from greplore.verify.layout import STRUCK_OUT, Parting, Range, boundaries, keeps_apart, struck_range
 from greplore.verify.letters import Letters
 from greplore.verify.parts import Part as Part
+from greplore.verify.sentences import sentence_ends
 
 MAX_GAP_CHARS = 500
 # Each gap widens the text to read. With more, the marks must be the source's own.
 _MAX_GAPS = 50
 # The work that one quotation with gaps may take. Trying a part at one place counts as 1.
-MAX_WORK = 150_000
-_GAP_WORK = 150
+MAX_WORK = 75_000
+_GAP_WORK = 100
 
 
 class Found(NamedTuple):
@@ -32,6 +33,7 @@ class Found(NamedTuple):
     fault: str | None = None  # why it is only near
     pieces: tuple[Range, ...] = ()  # where each part is
     left_out: tuple[str, ...] = ()
+    names: tuple[Name, ...] = ()  # those that insertions give to pronouns
 
     def moved(self, place: Callable[[int, int], Range]) -> "Found":
         """The same, with each range put through a map of offsets."""
@@ -45,6 +47,7 @@ class _Chain(NamedTuple):
     pieces: tuple[Range, ...]
     fault: str | None
     replaced: str  # the pronoun that an insertion before the first part stands for
+    names: tuple[Name, ...]
 
     @property
     def end(self) -> int:
@@ -97,12 +100,19 @@ class Wording:
         path: str = "",
         parting: Parting | None = None,
     ) -> Found:
-        """The same place, or a near one if it is struck out or runs over a row or a heading."""
+        """The same place, or a near one if the text around it does not allow the quotation.
+
+        It may be struck out, run over a row or a heading, or be about someone else.
+        """
         if struck := struck_range(text, found.pieces):
             start, end = min(found.start, struck[0]), max(found.end, struck[1])
             return found._replace(start=start, end=end, status="near", fault=STRUCK_OUT)
         if found.status == "exact":
             return found
+        # In a source's first sentence a pronoun has nothing before it to be checked against.
+        is_stranger = not all(is_named_in(name, f"{path} {text}") for name in found.names)
+        if is_stranger and any(sentence_ends(text, 0, found.start)):
+            return found._replace(status="near", fault=OTHER_PERSON)
         parts = self.parts if found.status == "elided" else [self.whole]
         for part, (start, end) in zip(parts, found.pieces, strict=True):
             for at, fault in boundaries(text, start, end, path, parting):
@@ -144,9 +154,8 @@ class Wording:
             self._work += _GAP_WORK
             if self.is_spent:
                 return
-            chains.append(
-                _Chain((span,), gap.fault() or self._edge_fault(0, text, span), gap.replaced)
-            )
+            fault = gap.fault() or self._edge_fault(0, text, span)
+            chains.append(_Chain((span,), fault, gap.replaced, gap.names))
         for number in range(1, len(spans)):
             # The nearest part before leaves the smallest gap, and so the least to object to.
             pools = [[chain for chain in chains if not chain.fault], chains]
@@ -183,13 +192,14 @@ class Wording:
         return [spans[number] for number in range(len(self.parts))]
 
     def _extended(self, chain: _Chain, number: int, text: str, span: Range) -> _Chain:
-        fault = chain.fault
+        fault, names = chain.fault, chain.names
         if not fault:
             self._work += _GAP_WORK
             before, after = self.parts[number - 1 : number + 1]
-            fault = Gap(self._gaps[number], before, after, text, chain.end, span[0]).fault()
-            fault = fault or self._edge_fault(number, text, span)
-        return _Chain((*chain.pieces, span), fault, chain.replaced)
+            gap = Gap(self._gaps[number], before, after, text, chain.end, span[0])
+            fault = gap.fault() or self._edge_fault(number, text, span)
+            names += gap.names
+        return _Chain((*chain.pieces, span), fault, chain.replaced, names)
 
     def _finished(self, chain: _Chain, text: str) -> Found:
         last = Gap(self._gaps[-1], self.parts[-1], None, text, chain.end, chain.end)
@@ -206,7 +216,8 @@ class Wording:
             )
             end += len(re.findall(r"\w*", text[end : end + 40])[0]) * self.parts[-1].open_end
             start, end = faithful_range(text, start, end)
-        return Found(start, end, "near" if fault else "elided", fault, chain.pieces, shown)
+        names = chain.names + last.names
+        return Found(start, end, "near" if fault else "elided", fault, chain.pieces, shown, names)
 
     def _edge_fault(self, number: int, text: str, span: Range) -> str | None:
         marks = GAP.sub("", self._gaps[number + 1])

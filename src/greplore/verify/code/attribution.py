@@ -15,11 +15,15 @@ WHOLE_FILE = 10**18
 _POINTER_WORDS = 6
 _FILE = re.compile(rf"(?x){PATH}")
 _ONLY_CITATIONS = re.compile(rf"\W*(?:{LEAD_IN}\W+)?(?:and\W+)*")
+_FILE_LABEL = re.compile(r"(?i)[\s#*]*(?:file|source|文件|来源)[*:： ]+`?[\w./\\-]+[`*:：]*")
 _COMMENT = re.compile(
     r"\s*(?:#|//|--|;|/\*|<!--)\s*(?i:(?:file|from|source):?\s+)?(\S.*?)\s*(?:\*/|-->)?\s*\n"
 )
 # An editor's form of the opening fence: ```12:14:src/net.py
 _NUMBERED_INFO = re.compile(r"(\d{1,18}):(\d{1,18}):(\S+)")
+_CREDIT = re.compile(
+    r"(?i)(?:\b(?:from|source:|defined in|implemented in)|来自|摘自|出自)[\s*`]*[\w./\\-]+\.\w"
+)
 _NOT_FROM_A_FILE = ("diff", "patch", "mermaid", "math")
 
 
@@ -31,6 +35,7 @@ class CitedCode(NamedTuple):
     end: int
     citations: tuple[Citation, ...]
     is_block: bool
+    is_said_to_exist: bool = False  # as by "From a.py:", so that the file cannot be a new one
 
 
 def find_cited_code(answer: str, prose: Prose, statements: Statements) -> list[CitedCode]:
@@ -64,7 +69,8 @@ def _blocks(answer: str, prose: Prose, statements: Statements) -> Iterator[Cited
             if after:
                 citations, floor, is_own = after, end, False
         if citations and not is_own and not block.info.startswith(_NOT_FROM_A_FILE):
-            yield CitedCode(code, block.start, block.end, citations, True)
+            is_credited = bool(lead and _CREDIT.search(answer, lead.start, lead.end))
+            yield CitedCode(code, block.start, block.end, citations, True, is_credited)
 
 
 def labelled(block: CodeBlock) -> tuple[str, tuple[Citation, ...]]:
@@ -79,6 +85,8 @@ def labelled(block: CodeBlock) -> tuple[str, tuple[Citation, ...]]:
             code, cited = code[comment.end() :], in_comment
         elif " " not in comment[1] and is_file_name(comment[1]):
             code = code[comment.end() :]  # it names the file, and is no line of it
+            if not cited and _CREDIT.search(comment[0]):
+                cited = [Citation(comment[1], 1, WHOLE_FILE, *place)]
     return code, tuple(Citation(c.path, c.start_line, c.end_line, *place) for c in cited)
 
 
@@ -90,13 +98,14 @@ def _led_in(
         return cited
     sentence = prose.text[lead.start : lead.end]
     words = words_of(sentence)
-    if not Language(sentence).words("source_code").is_in(words):
+    is_label = bool(_FILE_LABEL.fullmatch(answer, lead.start, lead.end))
+    if not is_label and not Language(sentence).words("source_code").is_in(words):
         return ()
     if len(words) <= _POINTER_WORDS and lead.start > floor:
         before = statements.at(lead.start - 1)
         if before.citations and not _is_own(prose.text[before.start : before.end]):
             return tuple(each for each in before.citations if each.start >= floor)
-    if not sentence.rstrip("*_").endswith((":", "：")):
+    if not is_label and not sentence.rstrip("*_").endswith((":", "：")):
         return ()
     names = (next(filter(None, m.groups())) for m in _FILE.finditer(answer, lead.start, lead.end))
     place = lead.start, lead.start

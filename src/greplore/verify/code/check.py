@@ -36,10 +36,17 @@ class CodeChecker:
 
     def check(self, cited: CitedCode) -> Claim | None:
         """None if it turns out to be attributed to no source."""
+        claim = self._judge(cited)
+        # A search that was cut short does not show that a name is in no source.
+        if claim and claim.status == "absent" and self._sources.deadline.cut_work_short:
+            return replace(claim, status="unchecked", reason=OUT_OF_TIME)
+        return claim
+
+    def _judge(self, cited: CitedCode) -> Claim | None:
         sources = self._sources
         files = [(c, path) for c in cited.citations if (path := sources.file_of(c))]
         has_lines = any(citation.end_line != WHOLE_FILE for citation in cited.citations)
-        if not (files or has_lines):
+        if not (files or has_lines or cited.is_said_to_exist):
             return None  # a file that does not exist may be one that the answer asks to create
         code = textwrap.dedent(with_lf(cited.code)).strip("\n").rstrip()
         names = (str(c) if c.end_line != WHOLE_FILE else c.path for c in cited.citations)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, islice, pairwise
 
-from greplore.backend import Document, Excerpt
+from greplore.backend import Document, Excerpt, View
 from greplore.structure.front_matter import front_matter_end
 from greplore.structure.syntax import is_prose, syntax_of
 from greplore.verify.check import on_one_line
 from greplore.verify.citations import Citation
 from greplore.verify.figures.figure import Figure, supports
 from greplore.verify.figures.reading import figures_in
-from greplore.verify.figures.spellings import spellings, unit_spelling
+from greplore.verify.figures.spellings import spellings, unit_names, unit_term, written_as
 from greplore.verify.figures.working import working_for
 from greplore.verify.language import words_of
 from greplore.verify.lexicons import entries
@@ -28,9 +28,9 @@ _WHOLE_CHARS = 100_000
 _WHOLE_FILES = 100
 _MAX_CITED_CHARS = 400_000
 # How much text is read for one spelling of one figure.
-_MAX_SOUGHT_CHARS = 1_000_000
+_MAX_SOUGHT_CHARS = 20_000_000
 # Reading the figures in a text costs this many times as much as scanning it.
-_READING_COST = 10
+_READING_COST = 40
 _NUMBER_PART = re.compile(r"[\d.,]*")
 _SHOWN_CHARS = 120
 # With no citation, a number up to this that is spelt out is often the writer's own count.
@@ -38,8 +38,10 @@ _SMALL_COUNT = 12
 # Numbering, addresses and marks of reference, whose digits state nothing.
 _OWN_LENGTH = re.compile(rf"(?i)[ -]?{alternatives(entries('lengths'))}")
 _NOT_FIGURES = re.compile(
-    rf"""(?mx) ^[ \t>\#*_]*+ (?: {LIST_MARK} | \d+(?:\.\d+)+\.?[ \t](?=[A-Z]) | \d+[.):][*_]+ )
-    | \b(?:https?://|www\.)\S+ | \[\^?\d+(?:[,–-]\ ?\d+)*\] | \(\d\d?\) | (?<=[:;,]\ )\d\d?\)"""
+    rf"""(?mx) ^[ \t>\#*_]*+ (?: {LIST_MARK} | \d+(?:\.\d+)+\.?[ \t](?=[A-Z]) | \d+[.):][*_]+
+        | \d\d?[、）．] )
+    | \b(?:https?://|www\.)\S+ | \[\^?\d+(?:[,–-]\ ?\d+)*\] | [(（]\d\d?[)）]
+    | (?<=[:;,]\ )\d\d?\)"""
 )
 
 
@@ -208,35 +210,52 @@ class FigureChecker:
 
     def _search(self, figure: Figure) -> tuple[_Stretch, Figure] | bool:
         if self._whole is not None:
-            found = ((s, real) for s in self._whole for real in s.holding(figure))
-            return next(found, True)
-        is_complete, unit = True, unit_spelling(figure)
-        for words in spellings(figure, self._text[figure.start : figure.end]):
-            room = _MAX_SOUGHT_CHARS
-            for document, excerpt in self._sources.places_with(words):
-                if self._sources.deadline.passed():
+            return next(((s, real) for s in self._whole for real in s.holding(figure)), True)
+        units, is_complete = unit_names(figure), True
+        # In much prose every small number occurs, so there it must have its unit.
+        searches = [(self._sources.scope, units), *([(self._data, [])] if units else [])]
+        for view, needed in searches:
+            for words in spellings(figure, self._text[figure.start : figure.end]) if view else ():
+                found = self._find_spelt(figure, words, view, needed)
+                if isinstance(found, tuple):
+                    return found
+                is_complete &= found
+        return is_complete and not self._sources.deadline.cut_work_short
+
+    @cached_property
+    def _data(self) -> View:
+        scope = self._sources.scope
+        return scope.within([path for path in scope.paths if _holds_data(path)])
+
+    def _find_spelt(
+        self, figure: Figure, words: list[str], view: View, units: list[str]
+    ) -> tuple[_Stretch, Figure] | bool:
+        """As `_find_anywhere`, for one spelling that has one of any `units` beside it."""
+        # A spelling such as 5kg or "5 days" holds its own unit.
+        has_unit = words[0][0].isdigit() and not words[-1].isdigit()
+        beside = unit_term(units) if units and not has_unit else None
+        pattern = written_as(words, units if beside else [], in_order=not figure.dates)
+        room = _MAX_SOUGHT_CHARS
+        for document, excerpt in self._sources.places_with(words, view=view, beside=beside):
+            for near in _around(excerpt, pattern):
+                if room < 0 or self._sources.deadline.passed():
                     return False
-                # In much prose every small number occurs, so there it must have its unit.
-                needs_unit = bool(unit and not _holds_data(document.path))
-                for near in _around(excerpt, words[0]):
-                    if unit and needs_unit and not unit.search(near.text):
-                        continue
+                if all(word in near.text.lower() for word in words):
                     room -= _READING_COST * len(near.text)
                     stretch = _Stretch(document, near)
                     for real in stretch.holding(figure):
-                        if real.unit or not needs_unit:
+                        if real.unit or not units:
                             return stretch, real
-                if (room := room - len(excerpt.text)) < 0:
-                    is_complete = False
-                    break
-        return is_complete
+            if (room := room - len(excerpt.text)) < 0 or self._sources.deadline.passed():
+                return False
+        return True
 
 
-def _around(excerpt: Excerpt, word: str) -> Iterator[Excerpt]:
-    """A short excerpt at each place where a word or a number stands."""
+def _around(excerpt: Excerpt, pattern: re.Pattern[str]) -> Iterator[Excerpt]:
+    """A short excerpt at each match."""
     text, done = excerpt.text, 0
-    for found in re.finditer(rf"(?i){re.escape(word)}(?!\d)", text):
-        if found.end() > done and not text[found.start() - 1 : found.start()].isdigit():
+    for found in pattern.finditer(text):
+        if found.end() > done:
             done = found.end() + _SHOWN_CHARS // 2
             start, end = max(0, found.start() - _SHOWN_CHARS), found.end() + _SHOWN_CHARS
             # Never cut a number, or 1,200 could be read as 200.

@@ -40,6 +40,7 @@ class Figure:
     values: tuple[float, ...] = ()  # for a time, minutes from midnight
     dates: tuple[Date, ...] = ()
     unit: str = ""  # its symbol, or a currency's sign, or %
+    period: str = ""  # the month in "$5 a month"
     step: float = 1  # the worth of its last digit
     scale: int = 1  # a million in "1.2 million", which may be rounded
     is_rough: bool = False  # as "about 40" is
@@ -69,6 +70,8 @@ def supports(real: Figure, claimed: Figure, *, loosely: bool = True) -> bool:
         is_hour = claimed.kind == "number" and real.kind == "time"
         values = [v // 60 % 12 or 12 for v in real.values] if is_hour else real.values
         return (is_hour or claimed.kind == real.kind) and not set(values).isdisjoint(claimed.values)
+    if real.period and claimed.period and real.period != claimed.period:
+        return False
     if claimed.values[0] < 0 <= min(real.values):
         return False
     if (

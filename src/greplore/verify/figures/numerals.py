@@ -104,6 +104,9 @@ def han_number(written: str) -> float | None:
     """The value of Chinese numerals or of digits, or None if they make no number."""
     if written.isdecimal():
         return float(written)
+    # The library takes a third of a second to load, and most Chinese text has only a lone 一.
+    if len(written) == 1:
+        return None if written in "百千万萬亿億" else unicodedata.numeric(written, 2)  # 2 is for 两
     from cn2an import cn2an
 
     try:

@@ -21,6 +21,9 @@ _LANGUAGE_CHARS = 4000
 # What may hold a number's sign and the word before it, read backwards.
 _LEAD = re.compile(r"[^\d,;|]*")
 _COUNTED = re.compile(r" (?!and\b|for\b|the\b|per\b)[a-z]{3}")
+_PERIOD = re.compile(
+    r"(?: ?/ ?| (?:per|an?|each|every) )(hour|hr|day|week|month|year|yr)\b(?! ago)"
+)
 _SPACE = r"[\s*_]{0,4}+"
 
 
@@ -118,6 +121,7 @@ def _figure(text: str, numeral: Numeral) -> Figure:
         end,
         values=values,
         unit=unit,
+        period=_period(text, end),
         step=step * 10**zeros,
         scale=10**zeros,
         is_rough=bool(before["rough"]),
@@ -125,6 +129,11 @@ def _figure(text: str, numeral: Numeral) -> Figure:
         is_count=not unit and bool(_COUNTED.match(text, end)),
         is_name=is_name or is_joined or bool(before["label"] and not unit and not is_year),
     )
+
+
+def _period(text: str, end: int) -> str:
+    found = _PERIOD.match(text, end)
+    return _symbol(found[1]) if found else ""
 
 
 def _day_of_month(text: str, ordinal: Numeral) -> Figure | None:

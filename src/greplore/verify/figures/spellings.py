@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from greplore.backend import Forms
+from greplore.text.fold import fold
+from greplore.text.words import is_word_char
 from greplore.verify.figures.figure import Figure
 from greplore.verify.lexicons import LEXICONS
 from greplore.verify.lexicons.english import ENGLISH
 from greplore.verify.quantities import alternatives, named
 
+_OTHER_SIGNS = {"%": ["％", "百分之"], "¥": ["￥"], "°C": ["℃", "°"], "°F": ["℉", "°"]}
 _SMALL_NUMBERS = dict(zip([*range(20), *range(20, 100, 10)], ENGLISH.numbers.split(), strict=False))
 
 
@@ -19,13 +23,35 @@ def spellings(figure: Figure, written: str) -> list[list[str]]:
     return [list(words) for words in dict.fromkeys(lists) if words]
 
 
-def unit_spelling(figure: Figure) -> re.Pattern[str] | None:
-    """A regex for the ways to write a small measure's unit. A large number is telling alone."""
+def unit_names(figure: Figure) -> list[str]:
+    """The ways to write a small measure's unit. A large number is telling alone, and has none."""
     if not figure.unit or abs(figure.values[0]) >= 1000:
-        return None
+        return []
     symbol = figure.unit.partition("/")[0]
-    names = alternatives([symbol, *(name for name, each in named("units") if each == symbol)])
-    return re.compile(rf"(?xi)(?<![a-z]){names}|[°％℃℉￥]")
+    names = [symbol, *(name for name, each in named("units") if each == symbol)]
+    return names + _OTHER_SIGNS.get(symbol, [])
+
+
+def unit_term(names: list[str]) -> Forms:
+    """A term of the index that occurs wherever one of a unit's names does."""
+    words: list[str] = []
+    substrings: list[str] = []
+    for name in names:
+        longest = max(fold(name.replace("_", " ").rstrip("*")).text.split(), key=len)
+        is_whole = longest.isalpha() and is_word_char(longest[0]) and not name.endswith("*")
+        (words if is_whole else substrings).append(longest)
+    return Forms(words=tuple(words), substrings=tuple(substrings))
+
+
+def written_as(words: list[str], units: list[str], *, in_order: bool) -> re.Pattern[str]:
+    """A regex for the places where a spelling may stand, with one of any `units` beside it."""
+    spelt = r"[\W_]{0,4}".join(map(re.escape, words if in_order else words[:1]))
+    number = rf"(?<!\d){spelt}(?!\d)"
+    if not units:
+        return re.compile(rf"(?i){number}")
+    unit = rf"(?<![a-z]){alternatives(units)}"
+    # A sign may come first, and the rest of a range may lie between a number and its unit.
+    return re.compile(rf"(?xis) {number} (?=.{{0,24}}?{unit}) | {unit} [\d\W]{{0,12}}? {number}")
 
 
 def _of_date(figure: Figure) -> Iterator[str]:

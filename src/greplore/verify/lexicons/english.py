@@ -39,6 +39,16 @@ ENGLISH = Lexicon(
         restrict* maximum minimum max min more_than less fewer least few little some several
         certain most many much minority majority part_of portion fraction per beyond below
         under exceed* so_far to_date for_now eligible qualif* selected""",
+    limit_pattern=r"""(?x) \b (?: for | among(?:st)? | during | outside | regarding ) \ \w
+        | \b (?: in | on | with | from | by ) \  (?! (?:the|an?|this|that|my|your|his|her|its|our
+            |their|me|you|him|it|us|them|which|whom|fact|short|turn) \b ) \w
+        | \b (?: at | to ) \  (?! (?:the|an?|my|your|his|her|its|our|their) \b )
+            (?:\w+\ )? (?: \w{2,}[^\Wisu]s | children | people | (?:wo)?men ) \b
+        | \A \ ? (?: who | whose | which | that ) \ \w""",
+    new_subject_pattern=r"""(?x) (?: ; | \b (?: and | because | so | since ) ) \  (?:then\ )?
+        (?: (?:the|an?|my|your|his|her|its|our|their) \ \w | (?:i|you|he|she|we|they) \b )
+        [\w ]* \Z""",
+    aside_openers="a an the who whose which",
     attributions="""say says said saying tell tells told telling state states stated stating claim*
         deny denies denied denying denial argu* assert* insist* maintain* contend* suggest*
         believ* belief* think thinks thought thinking feel feels felt fear fears feared assum*
@@ -56,6 +66,9 @@ ENGLISH = Lexicon(
     pronouns="""i me my mine myself we us our ours ourselves you your yours yourself he him his
         himself she her hers herself it its itself they them their theirs themselves this these
         those thou thee thy thine ye here there""",
+    third_persons="""he/him/his/himself she/her/hers/herself it/its/itself
+        they/them/their/theirs/themselves""",
+    titles="mr mrs ms miss dr sir",
     fillers="a an the and then that",
     editorial="""sic emphasis_added emphasis_mine emphasis_in_original italics_added
         citation_omitted citations_omitted footnote_omitted""",
@@ -78,8 +91,8 @@ ENGLISH = Lexicon(
     units="""%=percent,per_cent,pct pp=percentage_point* $=dollar*,usd,bucks €=euro,euros,eur
         £=gbp,pounds_sterling ¥=yen,yuan,jpy,cny,rmb ₹=rupee*,inr ¢=cent,cents
         ms=millisecond*,msec s=second,seconds,sec,secs min=minute,minutes,mins h=hour,hours,hr,hrs
-        day=day,days week=week,weeks,wk,wks month=month,months year=year,years,yr,yrs
-        decade=decade* century=century,centuries
+        day=day,days,business_day*,working_day*,calendar_day* week=week,weeks,wk,wks
+        month=month,months year=year,years,yr,yrs decade=decade* century=century,centuries
         mm=millimet* cm=centimet* m=meter,meters,metre,metres km=kilomet*,kms inch=inch,inches
         ft=foot,feet yd=yard,yards mi=mile,miles acre=acre,acres ha=hectare*
         m²=square_met*,sq_m km²=square_kilomet*,sq_km ft²=square_feet,square_foot,sq_ft
@@ -89,7 +102,7 @@ ENGLISH = Lexicon(
         ml=millilit* l=liter,liters,litre,litres gal=gallon* pint=pint,pints qt=quart,quarts
         cup=cup,cups tsp=teaspoon* tbsp=tablespoon*
         °C=degrees_celsius,degrees_centigrade,degrees_c,celsius
-        °F=degrees_fahrenheit,degrees_f,fahrenheit °=degree,degrees,deg
+        °F=degrees_fahrenheit,degrees_f,fahrenheit °=degree,degrees,deg kn=knots
         mph=miles_per_hour,miles_an_hour km/h=kph,kmh,kilometers_per_hour,kilometres_per_hour
         W=watt,watts kW=kilowatt,kilowatts MW=megawatt,megawatts GW=gigawatt,gigawatts
         mW=milliwatt* kWh=kilowatt_hour* V=volt,volts A=amp,amps,ampere* Hz=hertz kHz=kilohertz
@@ -112,7 +125,7 @@ ENGLISH = Lexicon(
         i_propose i_changed i_added i_removed i_replaced could_be should_be would_be would_look
         would_become suggested proposed my_own my_example example_usage usage_example hypothetical*
         pseudocode pseudo_code sketch simplified something_like to_fix the_fix a_fix fixed_version
-        corrected how_to change_it change_this replace_it""",
+        corrected updated modified revised refactored how_to change_it change_this replace_it""",
     own_code_openers="""try consider change replace rewrite refactor add create update write run use
         call put set make instead alternatively to""",
     source_code="""from in here contains reads has have shows says defines defined implemented

@@ -17,7 +17,8 @@ GERMAN = Lexicon(
     conditions="""wenn falls sofern soweit solange sobald ob obwohl vorausgesetzt bis bevor nachdem
         während es_sei_denn sonst andernfalls aber jedoch oder trotz bei nach vor vorbehaltlich""",
     limits="""nur lediglich bloß allein ausschließlich außer ausgenommen höchstens mindestens
-        maximal innerhalb weniger wenig* einige* manche* viele* bestimmte* unter über pro je""",
+        maximal innerhalb weniger wenig* einige* manche* viele* bestimmte* unter über pro je
+        bei für""",
     attributions="""sag* gesagt behaupt* bestr* leugn* glaub* mein* denk* dachte* laut zufolge
         erklär* bericht* schrieb* schreibt frag* antwort* vermut* erzähl* gestand* warf""",
     numbers="""null eins zwei* drei* vier* fünf* sechs* sechz* sieben* siebz* acht* neun* zehn* elf
@@ -53,7 +54,7 @@ FRENCH = Lexicon(
         jusqu* avant après sinon bien_que quoique mais cependant toutefois ou malgré
         sous_réserve""",
     limits="""seul* uniquement exclusivement excepté hormis au_moins au_plus moins plus_de maximum
-        minimum peu quelques certain* plusieurs plupart""",
+        minimum peu quelques certain* plusieurs plupart chez pour parmi""",
     attributions="""dit dis* dire déclar* affirm* nie nié nient niait selon d_après croi* cru pens*
         estim* écri* demand* répond* accus* avou* racont* suppos* soutien* annonc*""",
     numbers="""zéro deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze
@@ -88,7 +89,7 @@ SPANISH = Lexicon(
     conditions="""si salvo a_menos siempre_que con_tal en_caso cuando mientras hasta antes después
         aunque pero sin_embargo o u a_pesar según""",
     limits="""solo solamente únicamente exclusivamente excepto menos más_de máximo mínimo dentro_de
-        poco* poca* algun* ciert* vari* much* mayoría""",
+        poco* poca* algun* ciert* vari* much* mayoría para""",
     attributions="""dij* dice* decir dicho afirm* neg* nieg* cree* crey* piens* pens* declar*
         asegur* escrib* pregunt* respond* acus* confes* cont* sostien* sostuv* inform* anunci*""",
     numbers="""cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce
@@ -124,7 +125,7 @@ ITALIAN = Lexicon(
     conditions="""se qualora purché a_meno salvo in_caso quando finché fino prima dopo mentre
         sebbene benché ma però tuttavia o oppure nonostante altrimenti""",
     limits="""solo soltanto solamente unicamente esclusivamente tranne eccetto almeno massimo minimo
-        entro meno più_di poc* alcun* cert* molt* maggior_parte""",
+        entro meno più_di poc* alcun* cert* molt* maggior_parte per""",
     attributions="""dic* disse* detto afferm* neg* secondo cred* pens* ritien* dichiar* sostien*
         scri* chie* rispo* accus* confess* raccont* annunci*""",
     numbers="""zero uno due tre quattro cinque sei sette otto nove dieci undici dodici quindici
@@ -156,7 +157,7 @@ PORTUGUESE = Lexicon(
     conditions="""se caso salvo a_menos desde_que contanto quando enquanto até antes depois após
         embora mas porém contudo ou apesar senão""",
     limits="""só somente apenas unicamente exclusivamente exceto menos mais_de máximo mínimo
-        dentro_de pouc* algu* cert* vári* muit* maioria""",
+        dentro_de pouc* algu* cert* vári* muit* maioria para""",
     attributions="""diz* disse* dito afirm* neg* segundo de_acordo acredit* pens* ach* declar*
         escrev* pergunt* respond* acus* confess* cont* inform* anunci*""",
     numbers="""zero dois duas três quatro cinco seis sete oito nove dez onze doze treze quinze vinte
@@ -187,7 +188,7 @@ DUTCH = Lexicon(
     conditions="""als indien mits tenzij wanneer zolang zodra totdat tot voordat nadat na terwijl
         hoewel maar echter of ondanks anders""",
     limits="""alleen slechts enkel* uitsluitend behalve minstens hoogstens maximaal minimaal binnen
-        minder meer_dan weinig sommige bepaalde veel meeste per""",
+        minder meer_dan weinig sommige bepaalde veel meeste per bij voor""",
     attributions="""zei* zeg* gezegd beweer* ontken* volgens geloof* denk* dacht* verklaar* schreef
         schrijft vroeg* vraag* antwoord* beschuldig* vertel* meld*""",
     numbers="""nul twee* drie* vier* vijf* zes* zeven* acht negen* tien elf twaalf twintig dertig
@@ -220,7 +221,7 @@ RUSSIAN = Lexicon(
     conditions="""если ли когда пока при после до перед хотя но однако или либо иначе несмотря
         в_случае""",
     limits="""только лишь исключительно кроме за_исключением менее более минимум максимум в_течение
-        в_пределах мало немног* некотор* несколько мног* большинств*""",
+        в_пределах мало немног* некотор* несколько мног* большинств* для при среди""",
     attributions="""сказ* говор* заяв* утвержд* отриц* счита* дума* полага* по_словам по_мнению
         согласно пиш* писал* написал* спрос* ответ* обвин* призна* сообщ* рассказ*""",
     numbers="""ноль один одна одно одного два две двух три трех четыр* пят* шест* семь семи восем*

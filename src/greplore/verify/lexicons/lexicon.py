@@ -29,11 +29,16 @@ class Lexicon:
     hedges: str = ""
     conditions: str = ""
     limits: str = ""
+    limit_pattern: str = ""  # a regex over folded text, for a phrase that narrows a claim
+    new_subject_pattern: str = ""  # the same, for a gap that ends inside another subject's clause
+    aside_openers: str = ""  # between two commas, what starts so only describes, and is no limit
     attributions: str = ""
     numbers: str = ""
 
     # What an insertion may do.
     pronouns: str = ""
+    third_persons: str = ""  # the forms of one pronoun, parted by `/`
+    titles: str = ""  # they stand before a name or a noun, and name nobody
     fillers: str = ""  # articles and joining words, which it may add
     editorial: str = ""  # remarks such as [sic]
     vowel_changes: str = ""  # the forms of one word, parted by `/`
