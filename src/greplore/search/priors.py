@@ -37,6 +37,7 @@ _TITLE = 0.6
 _LACKS_IDENTIFIER, _OTHER_IDENTIFIER = 0.8, 0.25
 _DEFINES_IDENTIFIER = 1.2
 _NEAR_CHARS = 400
+_MAX_LOOK_UP_WORDS = 8
 # A name's definition is sought in this many of the files that hold it, and this many are shown.
 _MAX_FILES, _MAX_DEFINITIONS = 100, 3
 _MAX_WEIGHED_FILES = 2_000
@@ -145,7 +146,12 @@ class Priors:
 
     @cached_property
     def _other_numbers(self) -> str:
-        """`OPS-410` and `OPS-7` for `OPS-41`. Empty if no identifier ends in a number."""
+        """`OPS-410` and `OPS-7` for `OPS-41`. Empty if no identifier ends in a number.
+
+        In a long sentence an identifier is one word among many, so it is empty then too.
+        """
+        if len(self._query.text.split()) > _MAX_LOOK_UP_WORDS:
+            return ""
         stems = (re.fullmatch(r"(.*?[-#_])\d+", each.lower()) for each in self.identifiers)
         return "|".join(rf"{re.escape(stem[1])}\d" for stem in stems if stem)
 
