@@ -153,7 +153,7 @@ def _look_further(
     """Try what is lacking in other languages, and then seek the parts of compounds."""
     lacking = [term for term in terms if not expansion.has(term)]
     guessed, languages = word_forms.guess_languages(query, lacking, in_files)
-    wider = replace(query, guessed_languages=languages)
+    wider = replace(query, guessed_languages=languages) if guessed else query
     if guessed:
         _look_up(guessed, wider, searcher, expansion, by_name)
         if any(map(expansion.has, guessed)):  # then its other words are in that language too

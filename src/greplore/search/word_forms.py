@@ -42,7 +42,7 @@ def add_forms(
     """Add each word's other spellings, endings and prefixes, and seek it inside compounds."""
     wanted: list[tuple[Term, float, forms.WordForms, str, str]] = []
     for term in terms:
-        if not term.label.isascii() and term.text in term.words:
+        if term.text in term.words and not term.label.isascii():
             for spelling in forms.with_digraphs(term.label):
                 term.words.setdefault(spelling, _OTHER_SPELLING)
         # Forms of forms would drift ever further from the word.

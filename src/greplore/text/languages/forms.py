@@ -102,7 +102,7 @@ def languages_for(word: str, likely: Sequence[str]) -> list[Language]:
 
 def languages_with_letters(typed: str) -> list[str]:
     """The languages that have all of a text's accented Latin letters. Empty if it has none."""
-    if typed.isascii():
+    if typed.isascii() or not re.search("[\u00c0-\u036f]", typed):
         return []
     letters = {char for char in unicodedata.normalize("NFC", typed).lower() if char.isalpha()}
     if not (letters := {char for char in letters if not char.isascii()}):
@@ -121,11 +121,11 @@ def without_prefixes(word: str, language: Language) -> Iterator[tuple[str, bool]
 def with_digraphs(typed: str) -> list[str]:
     """Tür as tuer, in each language that may write its accented letters so."""
     word = unicodedata.normalize("NFC", typed).lower()
-    found = {}
+    found = []
     for name in languages_with_letters(typed):
         pairs = {ord(pair[0]): pair[1:] for pair in BY_NAME[name].digraphs.split()}
-        found[fold_letters(word.translate(pairs))] = None
-    return [spelling for spelling in found if spelling != fold_letters(word)]
+        found.append(fold_letters(word.translate(pairs)))
+    return [spelling for spelling in dict.fromkeys(found) if spelling != fold_letters(word)]
 
 
 def without_digraphs(word: str, language: Language) -> str:

@@ -31,7 +31,7 @@ def function_marks(folded: str, typed: str) -> list[int]:
         if re.fullmatch(_KOREAN_QUESTION, folded[:noun]) or re.fullmatch(_KOREAN_QUESTION, folded):
             noun = 0
         marks[noun:] = [len(folded) - noun] * (len(folded) - noun)
-    elif any("ぁ" <= char <= "ゖ" for char in folded):
+    elif re.search("[ぁ-ゖ]", folded):
         # Katakana folds to hiragana, but the カ of カメラ is no particle.
         for found in re.finditer(_KATAKANA, typed):
             start, end = (len(fold(typed[:at]).text) for at in found.span())
