@@ -5,8 +5,10 @@ The tests run a few rounds. For a long run on a checked build: `make fuzz SECOND
 
 import faulthandler
 import itertools
+import json
 import os
 import random
+import re
 import sys
 import tempfile
 import time
@@ -91,7 +93,16 @@ class SegmentFuzzer:
 
     def forge(self, seed):
         """Damage under right checksums may give any result or error, but no crash and no hang."""
-        data = self._mutated(seed)
+        self._search_forged(self._mutated(seed))
+
+    def blank(self, section):
+        """The same, with zeros for one whole section."""
+        data = bytearray(self._sound)
+        start, end = json.loads(re.search(rb'"%s": (\[\d+, \d+\])' % section.encode(), data)[1])
+        data[start:end] = bytes(end - start)
+        self._search_forged(data)
+
+    def _search_forged(self, data):
         size = len(data) // (PAGE_SIZE + 4) * PAGE_SIZE
         data[size:] = page_checksums(memoryview(data[:size]).cast("i")).tobytes()
         self._write(data)
@@ -134,7 +145,7 @@ def main(seconds, first_seed=0):
         segments = SegmentFuzzer(Path(folder))
         end, seed, failures = time.monotonic() + seconds, first_seed, 0
         while time.monotonic() < end:
-            faulthandler.dump_traceback_later(120, exit=True)
+            faulthandler.dump_traceback_later(300, exit=True)
             steps = [(fuzz_fold, 20 * seed + n) for n in range(20)]
             steps += [(fuzz_indexer, seed), (segments.forge, seed)]
             for step, its_seed in steps + [(segments.damage, seed)] * (seed % 4 == 0):
@@ -144,6 +155,8 @@ def main(seconds, first_seed=0):
                     failures += 1
                     print(f"{step.__name__}({its_seed}): {error!r}"[:300], flush=True)
             seed += 1
+            if seed % 1000 == 0:
+                print(f"{seed} rounds, {time.process_time():.0f} s of CPU", flush=True)
         print(
             f"{seed - first_seed} rounds, {failures} failures, {time.process_time():.0f} s of CPU"
         )

@@ -27,6 +27,8 @@ def test_a_segment_that_is_wrong_under_right_checksums_cannot_crash_the_process(
     fuzzer = SegmentFuzzer(root, words=400)
     for seed in range(25):
         fuzzer.forge(seed)
+    for section in ("first_blocks", "block_starts", "block_extents", "ranges", "pages"):
+        fuzzer.blank(section)  # offsets that run backwards once made a scan endless
     fuzzer.damage(0)  # and the core still works
 
 

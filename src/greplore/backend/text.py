@@ -93,6 +93,7 @@ class PagedText(ABC):
             start = line_start(pages.text, first - pages.offset)
             found = LINE_END.search(pages.text, last - pages.offset)
             end = pages.offset + found.end() if found else pages.end
-            if (start or not pages.offset) and (end < pages.end or end == self.length):
+            is_whole = (start or not pages.offset) and (end < pages.end or end == self.length)
+            if is_whole or margin > self.length:
                 return pages.slice(pages.offset + start, end)
             margin *= 16

@@ -137,7 +137,7 @@ class Scanner:
             if self._view.visible[extent] and self._flags[extent] & flag == flag:
                 self._enter(extent)
                 break
-            block = self._first_blocks[extent + 1]
+            block = max(self._first_blocks[extent + 1], block + 1)
         return block
 
     def _enter(self, extent: int) -> int:

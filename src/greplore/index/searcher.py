@@ -236,7 +236,7 @@ class IndexSearcher:
             at, block, file = selection.block_at(blocks[start])
             view = self._views[at]
             edge = view.segment.first_blocks[view.segment.block_extents[block] + 1]
-            end = bisect_left(blocks, view.first_block + edge, start)
+            end = bisect_left(blocks, view.first_block + edge, start + 1)
             extents.append((file, view.segment.block_origins[block], at, start, end))
             start = end
         for file, _, at, start, end in sorted(extents):
