@@ -15,7 +15,7 @@ from greplore.index.writer import SegmentWriter
 from greplore.sources.store import FieldedText
 from greplore.text.decode import detect_encoding, is_binary
 
-_OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
+OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
 
 # A `str` is a place on this machine.
 Content = str | bytes | FieldedText | Extracted | Unreadable
@@ -105,7 +105,7 @@ class BatchWriter:
 
     def _give_up(self, job: Job, deadline: Deadline) -> None:
         """The writer may hold half of an extent, so the files that were with it start again."""
-        self._written.failures[job.path] = _OUT_OF_MEMORY
+        self._written.failures[job.path] = OUT_OF_MEMORY
         others = [other for other in self._unsaved if other is not job]
         self._writer, self._unsaved = SegmentWriter(), []
         for other in others:

@@ -25,7 +25,15 @@ from greplore.formats import (
     mail_format,
     may_be_mail,
 )
-from greplore.index.batch import BatchWriter, Content, Job, Order, Written, write_order
+from greplore.index.batch import (
+    OUT_OF_MEMORY,
+    BatchWriter,
+    Content,
+    Job,
+    Order,
+    Written,
+    write_order,
+)
 from greplore.index.cache import CacheFolder
 from greplore.index.extents import KnownExtents
 from greplore.index.segment import Segment
@@ -155,7 +163,9 @@ class Build:
             return self._store.read(path)
         except OSError as error:
             self.failures[path] = cannot_read(error)
-            return None
+        except MemoryError:
+            self.failures[path] = OUT_OF_MEMORY
+        return None
 
     def _write_in_workers(
         self, batches: Iterator[list[Job]], deadline: Deadline, report: Callable[[Job], None]

@@ -19,7 +19,7 @@ from greplore.index.checksums import DamagedError
 from greplore.index.segment import Packed, Segment, encode
 
 # Raise this whenever decoding, folding, headings or a segment's layout changes.
-_FORMAT = 20
+_FORMAT = 21
 _PREFIX = "corpus-"
 _SUFFIX = ".segment"
 _ORIGIN = "origin"

@@ -63,12 +63,13 @@ class Catalog:
                 live[extent] = False
         self._openings = sorted(compress(range(len(paths)), live), key=paths.__getitem__)
         self.paths = list(map(paths.__getitem__, self._openings))
-        self._chains = {bisect_left(self.paths, path): each for path, each in chains.items()}
+        # The extents of each file that has several.
+        self.chains = {bisect_left(self.paths, path): each for path, each in chains.items()}
         self._layouts: dict[int, FileLayout] = {}
         self.files = zeros(len(paths))  # for each extent
         for file, extent in enumerate(self._openings):
             self.files[extent] = file
-        for file, extents_of_file in self._chains.items():
+        for file, extents_of_file in self.chains.items():
             for extent in extents_of_file:
                 self.files[extent] = file
 
@@ -86,7 +87,7 @@ class Catalog:
         return range(first, bisect_left(self.paths, place + "0", first))
 
     def extents_of(self, file: int) -> list[int]:
-        return self._chains.get(file) or [self._openings[file]]
+        return self.chains.get(file) or [self._openings[file]]
 
     def mask(self, files: Iterable[int]) -> bytearray:
         """For each extent, whether it is part of one of these files."""
@@ -108,7 +109,7 @@ class Catalog:
         segment, first, _, root = self.placed[self.place_of(self._openings[file])]
         extent = self._openings[file] - first
         path = segment.paths[extent]
-        layout = self._layout(file) if file in self._chains else FileLayout([(segment, extent)])
+        layout = self._layout(file) if file in self.chains else FileLayout([(segment, extent)])
         return IndexedDocument(self.paths[file], root.listing.entries[path], root.store, layout)
 
     @cached_property
@@ -123,7 +124,7 @@ class Catalog:
 
     def _layout(self, file: int) -> FileLayout:
         if file not in self._layouts:
-            places = [(self.placed[self.place_of(each)], each) for each in self._chains[file]]
+            places = [(self.placed[self.place_of(each)], each) for each in self.chains[file]]
             extents = [(placed.segment, each - placed.first_extent) for placed, each in places]
             self._layouts[file] = FileLayout(extents)
         return self._layouts[file]

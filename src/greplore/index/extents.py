@@ -21,6 +21,7 @@ from greplore.index.segment import CONTINUES, ENDS_IN_LINE, Segment, encode
 from greplore.structure.front_matter import Fields, front_matter
 from greplore.structure.headings import find_headings
 from greplore.structure.kinds import HEAD_CHARS, kind_of_file
+from greplore.text.chars import HYPHENS
 from greplore.text.decode import HEAD_BYTES, Encoding, detect_encoding, is_binary
 from greplore.text.lines import count_line_ends
 
@@ -29,6 +30,7 @@ from greplore.text.lines import count_line_ends
 FIRST_EXTENT_BYTES = 4 << 20
 EXTENT_BYTES = 1 << 18
 PAGE_BYTES = 4096
+_LOOK_BACK_CHARS = 32
 
 # Extents that need not be read again, by their digests.
 KnownExtents = Mapping[int, tuple[Segment, int]]
@@ -115,7 +117,8 @@ def read_file(
                 later = detect_encoding(piece)
                 encoding = encoding if later.stateful or later.mark else later
             if flags:
-                digest = int(fast_hash(piece, seed=digest))
+                # Bytes after the piece may have decided its encoding.
+                digest = int(fast_hash(piece, seed=digest ^ fast_hash(repr(encoding))))
                 if digest in known:
                     first = first or _described(*known[digest])
                     position = _end_of(*known[digest])
@@ -215,15 +218,16 @@ def _pieces(file: BinaryIO, data: bytes, codec: str) -> Iterator[tuple[bytes, in
 
 
 def _cut(data: bytes, codec: str) -> tuple[int, int]:
-    """Where to end an extent, within its last stretch: after a paragraph, or else a line."""
+    """Where to end an extent, within its last stretch: after a paragraph, a line or a word."""
     unit = len("\n".encode(codec))
     low = len(data) - EXTENT_BYTES // 2
-    hyphens = ("-\n".encode(codec), "-\r\n".encode(codec))  # the word may go on in the next line
-    for ending in ("\n\n".encode(codec), "\n\r\n".encode(codec), "\n".encode(codec)):
-        at = len(data)
+    for mark in ("\n\n", "\n\r\n", "\n", " ", "\t", ","):
+        ending, at = mark.encode(codec), len(data)
         while (at := data.rfind(ending, low, at)) >= 0:
-            if not at % unit and not data.endswith(hyphens, 0, at + len(ending)):
-                return at + len(ending), CONTINUES
+            # After a hyphen, the word may go on in a later line.
+            before = data[at - _LOOK_BACK_CHARS * unit : at].decode(codec, "ignore").rstrip()
+            if not at % unit and not before.endswith(tuple(HYPHENS)):
+                return at + len(ending), CONTINUES | ENDS_IN_LINE * ("\n" not in mark)
     end = len(data) - EXTENT_BYTES // 4
     decoder = codecs.getincrementaldecoder(codec)("replace")
     if decoder.decode(data[:end]).endswith("\r"):

@@ -234,13 +234,16 @@ class Indexer:
     @contextmanager
     def _turn(self, deadline: Deadline) -> Iterator[None]:
         """Wait for any other process's large reading. The lock only saves work."""
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
         with ExitStack() as stack:
             if self._folder and self._folder.create():
-                with suppress(OSError, NotImplementedError):  # a time-out is an OSError too
-                    lock = FileLock(self._folder.path / "lock", mode=0o600)
-                    stack.enter_context(lock.acquire(min(deadline.remaining, _PATIENCE_SECONDS)))
+                lock = FileLock(self._folder.path / "lock", mode=0o600)
+                end = time.monotonic() + _PATIENCE_SECONDS
+                with suppress(OSError, NotImplementedError):
+                    while not lock.is_locked and deadline.remaining and time.monotonic() < end:
+                        with suppress(Timeout):
+                            stack.enter_context(lock.acquire(min(deadline.remaining, 0.1)))
             yield
 
 

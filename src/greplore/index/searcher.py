@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from greplore.arrays import IntList, float_zeros
+from greplore.arrays import float_zeros
 from greplore.backend import (
     BLOCK_BYTES,
     Forms,
@@ -154,15 +154,19 @@ class IndexSearcher:
             others = self._in("text", forms)
             if others.count <= max(_MAX_NARROWING_POSTINGS, 4 * blocks.size):
                 scoring.keep_near(blocks, self._tally(others), reach_blocks, self._selection.seams)
-        return self._regions(blocks)
+        return self._regions(blocks.to_array())
 
     def regions_with_most(
         self, weights: Sequence[tuple[Forms, float]], least: float, reach: int
     ) -> Iterator[Region]:
         tallies = [self._tally(self._in("text", forms)) for forms, _ in weights]
         shares, total = [float(weight) for _, weight in weights], self._catalog.block_count
-        blocks = scoring.with_votes(tallies, shares, self._in_blocks(reach), least, total)
-        return self._regions(blocks)
+        reach = self._in_blocks(reach)
+        # Votes reach back into whatever lies before a file, and never over a gap between extents.
+        blocks = set(scoring.with_votes(tallies, shares, reach, least, total).to_array())
+        for end in self._selection.ends_before_gaps:
+            blocks.update(range(end - reach, end))
+        return self._regions(sorted(filter(self._selection.has_block, blocks)))
 
     def _in(self, where: str, forms: Forms) -> Postings:
         """A term's occurrences in the "text", in the "parts" of identifiers, or in "names"."""
@@ -228,9 +232,9 @@ class IndexSearcher:
             for at, first, end in self._selection.blocks_of(file):
                 yield Region(path, *self._views[at].segment.block_range(first, end))
 
-    def _regions(self, found: IntList) -> Iterator[Region]:
+    def _regions(self, blocks: Sequence[int]) -> Iterator[Region]:
         """From sorted corpus-wide blocks. Only the extents that are reached are worked through."""
-        blocks, selection = found.to_array(), self._selection
+        selection = self._selection
         extents, start = [], 0
         while start < len(blocks):
             at, block, file = selection.block_at(blocks[start])

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 
 from greplore.backend import CODE_KINDS, Statistics, code_length
 from greplore.index.catalog import Catalog
@@ -45,6 +45,16 @@ class ExtentSelection:
         extent = first_extent + segment.block_extents[block - first_block]
         return at, block - first_block, self.catalog.files[extent]
 
+    def has_block(self, block: int) -> bool:
+        """Whether a corpus-wide block is in view."""
+        if (at := bisect_right(self._first_blocks, block) - 1) < 0:
+            return False
+        segment, first_extent, first_block, _ = self._placed[at]
+        block -= first_block
+        return block < segment.block_count and bool(
+            self.mask[first_extent + segment.block_extents[block]]
+        )
+
     def blocks_of(self, file: int) -> list[tuple[int, int, int]]:
         """For each of a file's extents in view: its segment's place, and its range of blocks."""
         found = []
@@ -84,6 +94,17 @@ class ExtentSelection:
                         blocks.append(base + segment.first_blocks[extent + 1] - 1)
         blocks.append(0x7FFFFFFF)  # so that it is never empty
         return blocks
+
+    @cached_property
+    def ends_before_gaps(self) -> list[int]:
+        """The corpus-wide end of each extent whose file goes on elsewhere than right after it."""
+        ends = []
+        for extents in self.catalog.chains.values():
+            for extent, following in pairwise(extents):
+                if following != extent + 1 and self.mask[extent]:
+                    segment, first, base, _ = self.catalog.placed[self.catalog.place_of(extent)]
+                    ends.append(base + segment.first_blocks[extent - first + 1])
+        return ends
 
     @cached_property
     def statistics(self) -> Statistics:

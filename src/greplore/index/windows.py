@@ -68,7 +68,7 @@ def _spread(selection: ExtentSelection, query: RankedQuery, evidence: Evidence) 
         yield from (item for _, _, item in picked)
         return
     seen: Counter[int] = Counter()
-    starts: set[int] = set()
+    starts: set[tuple[int, int, int]] = set()
     waiting: list[tuple[float, int, int]] = []
     for negated, order, item in picked:
         while waiting and (waiting[0] < (negated, order, item) or len(waiting) > _MAX_WAITING):
@@ -76,8 +76,10 @@ def _spread(selection: ExtentSelection, query: RankedQuery, evidence: Evidence) 
         file, start = order >> 32, item >> 2
         steps = min(seen[file], _MAX_SPREAD_STEPS)
         # A window that overlaps a better one is the same place, and lowers no other.
-        seen[file] += starts.isdisjoint((start - 1, start + 1))
-        starts.add(start)
+        at, block, _ = selection.block_at(start)
+        extent = selection.views[at].segment.block_extents[block]
+        seen[file] += starts.isdisjoint([(at, extent, block - 1), (at, extent, block + 1)])
+        starts.add((at, extent, block))
         weight = query.path_weights.get(selection.catalog.paths[file], 1.0)
         heapq.heappush(waiting, (negated * weight * query.spread**steps, order, item))
     yield from (item for _, _, item in sorted(waiting))
