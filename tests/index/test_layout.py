@@ -88,3 +88,18 @@ def test_a_download_that_runs_out_of_memory_costs_only_itself(make_corpus, monke
     result = make_corpus({"a.txt": "lamp", "b.txt": "lamp"}).search("lamp")
     assert [passage.path for passage in result.passages] == ["a.txt"]
     assert "memory" in result.warnings[0]
+
+
+def test_a_growing_log_keeps_its_extents_beside_other_files(small_extents, root, cache_dir):
+    write_files(root, {"a.log": "the lamp is lit\n" * 9000, "b.txt": "storm"})
+    Corpus(root).warm()
+    [first] = cache_dir.rglob("*.segment")
+    for n in range(3):
+        with (root / "a.log").open("a") as log:
+            log.write("wick\n")
+        assert Corpus(root).search("wick", mode="phrase").total_matches == n + 1
+        assert first.exists()
+    for text in ("short", "shorter"):
+        write_files(root, {"a.log": text})
+        Corpus(root).warm()
+    assert not first.exists()

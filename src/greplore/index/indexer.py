@@ -128,7 +128,8 @@ class Indexer:
                 stack.enter_context(self._turn(deadline))
                 self._open_cached()
                 holdings, missing = _match(wanted, self._segments, distrust)
-            merged = segments_to_merge(holdings.live) if deadline.remaining > _MERGE_SECONDS else []
+            needed = _with_reusable(holdings.live, self._segments, missing)
+            merged = segments_to_merge(needed) if deadline.remaining > _MERGE_SECONDS else []
             stored = {}
             for segment in merged:
                 for extent in compress(range(len(segment.paths)), holdings.live[segment]):
@@ -305,6 +306,23 @@ def _match(
             live[segment][extent] = True
     missing |= {path: wanted[path] for path in distrust if path in wanted}
     return Holdings({s: is_live for s, is_live in live.items() if 1 in is_live}, chains), missing
+
+
+def _with_reusable(
+    live: Mapping[Segment, bytearray], segments: Sequence[Segment], changed: Collection[str]
+) -> dict[Segment, bytearray]:
+    """`live`, and the extents that the changed files last had. One that has grown keeps them."""
+    latest: dict[str, list[int]] = {}
+    for segment in segments:
+        for path in latest.keys() & compress(segment.paths, segment.stamps) if latest else ():
+            del latest[path]
+        latest |= {segment.paths[extent]: chain for extent, chain in segment.chains.items()}
+    reusable = {digest for path, chain in latest.items() if path in changed for digest in chain}
+    needed = {segment: is_live.copy() for segment, is_live in live.items()}
+    for segment, is_needed in needed.items():
+        for extent, digest in segment.digests.items():
+            is_needed[extent] |= digest in reusable
+    return needed
 
 
 def _stored_content(store: Store, entry: Entry, extents: Extents) -> Extracted | Unreadable:
