@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.corpora import SEED, phrases, single_words, size_of
 from benchmarks.quality import bm25, chunks
-from benchmarks.timing import grep, print_table, ripgrep, run_command, seconds, utf8_copy
+from benchmarks.timing import grep, peer, print_table, ripgrep, run_command, seconds, utf8_copy
 from greplore import Corpus
 
 HEADER = ["", "greplore", "peer", "ratio"]
@@ -34,10 +34,10 @@ def side_by_side(
     return tuple(1000 * statistics.median(column) for column in zip(*times, strict=True))
 
 
-def row(what: str, peer: str, times: tuple[float, float]) -> list[str]:
+def row(what: str, other: str, times: tuple[float, float]) -> list[str]:
     ours, theirs = times
     ratio = f"{theirs / ours:.1f}× as fast" if theirs >= ours else f"{ours / theirs:.2f}× the time"
-    return [what, f"{ours:,.1f} ms", f"{peer} {theirs:,.1f} ms", ratio]
+    return [what, f"{ours:,.1f} ms", f"{other} {theirs:,.1f} ms", ratio]
 
 
 def size_row(what: str, size: int, text: int) -> list[str]:
@@ -88,6 +88,17 @@ def one_shot(folder: Path, mode: str) -> Callable[[str], object]:
     return lambda term: run_command(*COMMAND, "search", "--mode", mode, "-e", term, folder)
 
 
+def both_greps(flags: str, terms: Sequence[str], folder: Path) -> tuple[float, float]:
+    """`greplore grep` and GNU grep, given the same arguments."""
+
+    def command(*program: object) -> Callable[[str], object]:
+        return lambda term: run_command(*program, flags, "-e", term, folder)
+
+    ours, theirs = command(*COMMAND, "grep"), command(peer("grep"))
+    ours(terms[0])  # fills the cache
+    return side_by_side(ours, theirs, terms)
+
+
 def run(data: Path) -> None:
     library = data / "library"
     with tempfile.TemporaryDirectory() as scratch:
@@ -121,5 +132,9 @@ def run(data: Path) -> None:
             row("The first search", "GNU grep", (first, shot[1])),
             size_row("Peak memory of the command", peak, size),
             size_row("Cache on disk", size_of(Path(os.environ["GREPLORE_CACHE_DIR"])), size),
+            # These come last, since they add the copy to the cache.
+            row("`grep -rnF`, a word", "GNU grep", both_greps("-rnF", words[::3], copy)),
+            row("`grep -rn quincunx`", "GNU grep", both_greps("-rn", ["quincunx"] * 15, copy)),
+            row("`grep -rc the`", "GNU grep", both_greps("-rc", ["the"] * 5, copy)),
         ]
         print_table(HEADER, rows)

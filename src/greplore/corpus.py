@@ -6,11 +6,9 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from greplore.backend import Backend, FileChangedError, Progress, StaleViewError, View
-from greplore.backend.filters import When, Where, filtered
 from greplore.backend.scope import GUESSED_ENCODING
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
@@ -24,6 +22,9 @@ from greplore.sources.rules import Rules
 from greplore.text.lines import count_line_ends
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from greplore.backend.filters import When, Where
     from greplore.backend.reading import Lines
     from greplore.models.embeddings import Embedder
     from greplore.models.rerank import Reranker
@@ -127,9 +128,9 @@ class Corpus:
         context: int | None = None,
         case_sensitive: bool = False,
         similarity: float = DEFAULT_SIMILARITY,
-        since: When | None = None,
-        until: When | None = None,
-        where: Where | None = None,
+        since: "When | None" = None,
+        until: "When | None" = None,
+        where: "Where | None" = None,
         files_with_matches: bool = False,
         timeout: float | None = None,
         retrieval: str | None = None,
@@ -182,7 +183,12 @@ class Corpus:
 
         def run(everything: View) -> "SearchResult":
             view = everything.in_collection(collection).with_roles("source", "companion")
-            view = filtered(view, glob=glob, since=since, until=until, where=where, warn=doubts.add)
+            if glob or since or until or where:
+                from greplore.backend.filters import filtered
+
+                view = filtered(
+                    view, glob=glob, since=since, until=until, where=where, warn=doubts.add
+                )
             if guesses := view.field_values(GUESSED_ENCODING):
                 files = sorted((path, codec) for codec, paths in guesses.items() for path in paths)
                 doubts.add(unsure_encoding_warning(files))
@@ -379,12 +385,12 @@ class Corpus:
         return replace(result, passages=passages)
 
 
-def erase_cached_file(place: Path) -> None:
+def erase_cached_file(place: "Path") -> None:
     """Delete from the cache every version of a local file's text."""
     erase_from_cache(place)
 
 
-def erase_cached_corpora(folder: Path) -> None:
+def erase_cached_corpora(folder: "Path") -> None:
     """Delete the cache of every corpus that lies in a local folder."""
     erase_corpora_in(folder)
 

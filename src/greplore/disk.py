@@ -5,9 +5,12 @@ import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from greplore.errors import InputError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 DEFAULT_LIMIT_MB = 20_000
 TEMPORARY_SUFFIX = ".partial"
@@ -46,15 +49,24 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def cache_root() -> Path:
+def cache_place() -> str:
+    """The cache's folder, as text: importing pathlib would add a twentieth to a search."""
     if folder := os.environ.get("GREPLORE_CACHE_DIR"):
-        return Path(folder).expanduser().absolute()
+        return os.path.abspath(os.path.expanduser(folder))
     if sys.platform == "linux":  # spares the command's start an import
         base = os.environ.get("XDG_CACHE_HOME", "")
-        return Path(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "greplore")
-    from platformdirs import user_cache_path
+        return os.path.join(
+            base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "greplore"
+        )
+    from platformdirs import user_cache_dir
 
-    return user_cache_path("greplore", appauthor=False)
+    return user_cache_dir("greplore", appauthor=False)
+
+
+def cache_root() -> "Path":
+    from pathlib import Path
+
+    return Path(cache_place())
 
 
 def cache_limit() -> int:
@@ -64,14 +76,14 @@ def cache_limit() -> int:
     return int(value) * 1_000_000
 
 
-def remove_folder(folder: Path) -> None:
+def remove_folder(folder: str | os.PathLike[str]) -> None:
     import shutil
 
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_atomically(
-    path: Path,
+    path: str | os.PathLike[str],
     data: bytes | Iterable[bytes | memoryview],
     *,
     mode: int = 0o666,
@@ -81,9 +93,9 @@ def write_atomically(
 
     A file that exists keeps its permissions. `durable` also guards against a power cut.
     """
-    path = Path(os.path.realpath(path))
+    path = os.path.realpath(path)
     # Hidden, so that no search lists it.
-    temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
+    temporary = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.writelines([data] if isinstance(data, bytes) else data)
@@ -91,9 +103,9 @@ def write_atomically(
                 file.flush()
                 os.fsync(file.fileno())
         with suppress(FileNotFoundError):
-            os.chmod(temporary, path.stat().st_mode & 0o7777)
+            os.chmod(temporary, os.stat(path).st_mode & 0o7777)
         os.replace(temporary, path)
     except BaseException:
         with suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
         raise

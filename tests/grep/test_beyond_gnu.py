@@ -137,3 +137,18 @@ def test_a_long_outline_is_printed_whole(greplore, root, monkeypatch):
     write_files(root, {"a.md": "".join(f"# Title {n}\n" for n in range(300))})
     _, *rows = greplore("outline", "a.md")[1].splitlines()
     assert [row.split()[-1] for row in rows] == [str(n) for n in range(300)]
+
+
+@pytest.mark.parametrize("command", ["grep -r", "search"])
+def test_a_warm_command_loads_no_slow_module(cli, root, command):
+    (root / "a.md").write_text("A quincunx of trees.\n")
+    arguments = [*command.split(), "quincunx", root]
+    assert cli(*arguments).returncode == 0
+    done = cli(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    # An installation's own start-up files may load some of these before greplore does.
+    loaded = {
+        line.rpartition("|")[2].strip()
+        for line in done.stderr.partition("| site\n")[2].splitlines()
+    }
+    assert "greplore.corpus" in loaded
+    assert not loaded & {"datetime", "html", "numpy", "pathlib", "re2"}

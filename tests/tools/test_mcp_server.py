@@ -229,6 +229,9 @@ def test_bad_messages_get_errors_and_the_sdk_is_not_loaded(root):
         {"id": 2, "method": "prompts/list"},
         {"id": 3, "method": "tools/call", "params": {"name": 7}},
         {"id": 4, "method": "tools/list", "params": version},
+        {"id": 6},
+        {"id": 7, "method": ["ping"]},
+        {"id": 8, "result": {}},
         {"method": "notifications/cancelled", "params": {"requestId": {}}},
         {"id": 5, "method": "initialize", "params": {"protocolVersion": "2099-01-01"}},
     ]
@@ -241,7 +244,7 @@ def test_bad_messages_get_errors_and_the_sdk_is_not_loaded(root):
     *errors, hello = map(json.loads, done.stdout.splitlines())
     assert [(each["id"], each["error"]["code"]) for each in errors] == [
         *[(None, -32700), (None, -32600), (None, -32600), (None, -32600)],
-        *[(2, -32601), (3, -32602), (4, -32022)],
+        *[(2, -32601), (3, -32602), (4, -32022), (6, -32600), (7, -32600)],
     ]
     assert hello["result"]["protocolVersion"] == "2025-11-25"
     assert "greplore.mcp.stdio" in done.stderr and "pydantic" not in done.stderr

@@ -122,6 +122,51 @@ def test_no_route_tells_one_user_of_anothers_files_or_memories(client):
     assert leaks("ada")[0] == set()
 
 
+def test_anothers_files_change_no_byte_of_any_reply(root):
+    """Scores, spellings, counts and warnings would each tell something of them."""
+    own = {path: text for path, text in FILES.items() if not path.startswith("zelda/")}
+    app = create_app(write_files(root, own), view_for=folders_of, model=Parrot(), max_rounds=1)
+    client, headers = mounted(app), {"x-user": "ada"}
+    searches = ["harbour+roses&explain=1", "quay", "harbor+swordfisch", "h%C3%A4user+prunes"]
+    searches += ["harbour&since=2020", "harbour&where=owner=zelda", "harbour&where=ownr=x"]
+    searches += ["harbour&glob=**/*.txt", "harbour+pasword&mode=fuzzy", "salty&mode=phrase"]
+    gets = [f"/api/search?q={each}" for each in searches]
+    gets += ["/api/library", "/api/library?folder=ada", "/api/read?path=zelda/.env", "/api/info"]
+    gets += ["/api/outline?path=zelda/merger.md", "/api/personas", "/openapi.json"]
+    calls = [
+        ("knowledge_search", {"query": "harbour quay"}),
+        ("grep", {"pattern": "harbour", "path": "zelda"}),
+        ("grep", {"pattern": "swordfish"}),
+        ("list_directory", {"path": "zelda/ledgers"}),
+        ("list_directory", {}),
+        ("read_file_lines", {"path": str(root / "zelda/merger.md")}),
+        ("read_file_lines", {"path": "zelda/_compiled/gone.faq.md"}),
+        ("search_files", {"pattern": "*.txt"}),
+    ]
+    cited = 'It is "The harbour password is swordfish today" [zelda/merger.md:3], 5 g [old.txt:1].'
+
+    def told():
+        replies = [client.get(path, headers=headers) for path in gets]
+        draft = {"text": cited, "strict": True, "fix": True}
+        replies += [client.post("/api/verify", json=draft, headers=headers)]
+        replies += [mcp(client, "ada", "tools/call", name=n, arguments=a) for n, a in calls]
+        return [reply.text for reply in [*replies, mcp(client, "ada", "tools/list")]]
+
+    alone = told()
+    assert "ada/roses.md" in alone[0]
+    others = {
+        "zelda/dated.md": "---\ndate: 03/04/05\nowner: zelda\n---\nHarbor roses, harbour roses.\n",
+        "zelda/haus.md": "Die Häuser sind alt und das Haus ist nicht neu. " * 200,
+        "zelda/old.txt": "harbour caf\xe9\n".encode("cp1252"),
+        "zelda/broken.pdf": b"%PDF-1.4 harbour",
+        "zelda/_glossary.txt": "quay = harbour\n",
+        "zelda/_compiled/gone.faq.md": "Where is the quay? At the harbour.\n",
+    }
+    write_files(root, {p: text for p, text in FILES.items() if p not in own} | others)
+    assert told() == alone
+    assert "swordfish" in client.get("/api/search?q=password", headers={"x-user": "zelda"}).text
+
+
 def test_naming_anothers_file_is_like_naming_none(client):
     def replies(folder, name):
         path, headers = f"{folder}/{name}", {"x-user": "ada"}

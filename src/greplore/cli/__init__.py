@@ -1,6 +1,5 @@
 """The `greplore` command. Each subcommand is a module with `add_arguments` and `run`."""
 
-import argparse
 import atexit
 import gc
 import io
@@ -77,24 +76,34 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    if argv and argv[0] in COMMANDS:
-        name = argv[0]
-        # Modules live to the end, and collecting among them takes a tenth of a search's time.
-        gc.disable()
-        try:
-            command = import_module(f"greplore.cli.{name}")
-        finally:
-            gc.freeze()
-            gc.enable()
-        if name == "grep":  # it reads its own flags
-            return int(command.main(argv[1:]))
-        parser = argparse.ArgumentParser(
-            prog=f"greplore {name}", description=command.__doc__, formatter_class=_formatter()
-        )
-        command.add_arguments(parser)
-        # Lets options stand between positional arguments, which subparsers rule out.
-        parse = parser.parse_args if parser._subparsers else parser.parse_intermixed_args
-        return int(command.run(parse(_with_attached_queries(argv[1:]))))
+    if not argv or argv[0] not in COMMANDS:
+        return _run_no_command(argv)
+    # Modules live to the end, and collecting among them takes a tenth of a search's time.
+    gc.disable()
+    try:
+        command = import_module(f"greplore.cli.{argv[0]}")
+    finally:
+        gc.freeze()
+        gc.enable()
+    if argv[0] == "grep":  # it reads its own flags, and need not wait for argparse
+        return int(command.main(argv[1:]))
+    import argparse
+
+    # Without a width, argparse imports `shutil` and its compressors to find one.
+    formatter = partial(argparse.HelpFormatter, width=_terminal_width() - 2)
+    parser = argparse.ArgumentParser(
+        prog=f"greplore {argv[0]}", description=command.__doc__, formatter_class=formatter
+    )
+    command.add_arguments(parser)
+    # Lets options stand between positional arguments, which subparsers rule out.
+    parse = parser.parse_args if parser._subparsers else parser.parse_intermixed_args
+    return int(command.run(parse(_with_attached_queries(argv[1:]))))
+
+
+def _run_no_command(argv: list[str]) -> int:
+    """Print the help, the version, or what is wrong."""
+    import argparse
+
     parser = argparse.ArgumentParser(
         prog="greplore",
         usage="greplore COMMAND [options]",
@@ -117,12 +126,10 @@ def _version() -> str:
     return f"greplore {__version__} ({'compiled' if IS_COMPILED else 'uncompiled'})"
 
 
-def _formatter() -> "partial[argparse.HelpFormatter]":
-    """Without a width, argparse imports `shutil` and its compressors to find one."""
-    width = 80
+def _terminal_width() -> int:
     with suppress(OSError, ValueError):
-        width = os.get_terminal_size().columns or width
-    return partial(argparse.HelpFormatter, width=width - 2)
+        return os.get_terminal_size().columns or 80
+    return 80
 
 
 def _with_attached_queries(argv: list[str]) -> list[str]:

@@ -89,6 +89,11 @@ class _Search:
             return
         printer.start_file(source)
         self._is_binary, count = False, 0
+        if summary == "c" and limit is None:
+            count = sum(map(self._count, self._chunks(source)))
+            self._has_selected |= count > 0
+            printer.count(count)
+            return
         lines = shown_lines(
             self._chunks(source),
             self._matcher,
@@ -110,6 +115,10 @@ class _Search:
             printer.count(count)
         elif summary == ("l" if count else "L"):
             printer.name()
+
+    def _count(self, chunk: bytes) -> int:
+        matching = self._matcher.count(chunk)
+        return chunk.count(b"\n") - matching if self._invert else matching
 
     def _chunks(self, source: Input) -> Iterator[bytes]:
         """A zero byte makes a file binary, and there it ends a line too."""

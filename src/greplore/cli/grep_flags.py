@@ -3,7 +3,6 @@
 import getopt
 import re
 import sys
-from dataclasses import dataclass, field
 
 from greplore.errors import InputError
 from greplore.grep.matcher import Syntax
@@ -76,13 +75,13 @@ _LETTERS = "".join(
 _SYNTAXES: dict[str, Syntax] = {"G": "basic", "E": "extended", "F": "fixed", "P": "perl"}
 
 
-@dataclass
 class GrepFlags:
     """What was asked. Flags are known by their letter, or by their long name if they have none."""
 
-    given: list[tuple[str, str]]
-    patterns: list[str] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
+    def __init__(self, paths: list[str]) -> None:
+        self.given: list[tuple[str, str]] = []
+        self.patterns: list[str] = []
+        self.paths = paths
 
     def __contains__(self, name: str) -> bool:
         return self.last(name) is not None
@@ -123,7 +122,7 @@ def parse_flags(argv: list[str]) -> GrepFlags:
         options, operands = getopt.gnu_getopt(argv, f"{_LETTERS}I0123456789", list(_FLAGS))
     except getopt.GetoptError as error:
         raise InputError(f"grep: {error}. `greplore grep --help` lists the flags.") from None
-    flags = GrepFlags([], paths=operands)
+    flags = GrepFlags(operands)
     previous = ""
     for option, value in options:
         name = option.lstrip("-")

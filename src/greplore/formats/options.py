@@ -1,9 +1,8 @@
 """The user's choices of how files are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 from greplore.errors import InputError
 from greplore.text.decode import codec_named
@@ -13,8 +12,7 @@ TEXT_VERSION = 2
 _FILES_NAMED = 5
 
 
-@dataclass(frozen=True, slots=True)
-class ReadOptions:
+class ReadOptions(NamedTuple):
     """How a corpus's files are turned into text.
 
     `ocr` is Tesseract's languages, such as "eng+deu", or None to leave pictures unread.

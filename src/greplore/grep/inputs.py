@@ -8,7 +8,6 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from io import BufferedIOBase
 from typing import NamedTuple, cast
@@ -36,8 +35,7 @@ class Input(NamedTuple):
     is_in_folder: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class NameFilter:
+class NameFilter(NamedTuple):
     """grep's --include, --exclude and --exclude-dir. `globs` says of each whether it includes."""
 
     globs: Sequence[tuple[str, bool]] = ()
@@ -61,8 +59,7 @@ class NameFilter:
         return self.takes_folder(*folders) and (not name or self.takes_file(name))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Opener:
+class Opener(NamedTuple):
     """Turns each path into its files.
 
     `literals` are groups of texts of which a file worth reading holds one from each group. The

@@ -90,6 +90,13 @@ class LineMatcher:
                 yield start, end
             at = end + 1
 
+    def count(self, data: bytes) -> int:
+        """How many lines match. `data` ends in a line feed."""
+        if self._text and not self._marked_regex:
+            # Each match takes the rest of its line, and the empty group spares copying it.
+            return len(re.findall(re.escape(self._text) + b".*()", data))
+        return sum(1 for _ in self.lines(data))
+
     def spans(self, line: bytes) -> list[tuple[int, int]]:
         """The matches in one line that are not empty: leftmost first, and each the longest."""
         if self._marked_regex:

@@ -20,7 +20,7 @@ def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
     unfinished: list[bytes] = []
     for piece in pieces:
         if end := piece.rfind(b"\n") + 1:
-            yield b"".join([*unfinished, piece[:end]])
+            yield b"".join([*unfinished, memoryview(piece)[:end]]) if unfinished else piece[:end]
             unfinished.clear()
         if end < len(piece):
             unfinished.append(piece[end:])
@@ -44,7 +44,9 @@ def is_plain_utf8(place: str) -> bool:
 def _as_utf8(pieces: Iterator[bytes], declared: str | None) -> Iterator[bytes]:
     """The first piece that is not ASCII tells the encoding. UTF-8 and binary stay as they are."""
     for piece in pieces:
-        if piece.isascii() and not declared and b"\0" not in piece and b"\x1b$" not in piece:
+        # One byte is found many times faster than two.
+        may_shift = b"\x1b" in piece and b"\x1b$" in piece
+        if piece.isascii() and not (declared or may_shift or b"\0" in piece):
             yield piece
             continue
         is_text = b"\0" not in piece[:HEAD_BYTES] or not is_binary(piece, declared)

@@ -9,14 +9,23 @@ import weakref
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import stringzilla
 
-from greplore.disk import TEMPORARY_SUFFIX, cache_limit, cache_root, remove_folder, write_atomically
+from greplore.disk import (
+    TEMPORARY_SUFFIX,
+    cache_limit,
+    cache_place,
+    cache_root,
+    remove_folder,
+    write_atomically,
+)
 from greplore.index.checksums import DamagedError
 from greplore.index.segment import Packed, Segment, encode
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # Raise this whenever decoding, folding, headings or a segment's layout changes.
 _FORMAT = 21
@@ -31,7 +40,7 @@ _CHECK_AT_ONCE_BYTES = 1 << 20
 class CachedCorpus(NamedTuple):
     """One corpus's folder in the cache. `origin` is the path or address that it was read from."""
 
-    folder: Path
+    folder: "Path"
     origin: str
     size: int
     last_used: float
@@ -44,7 +53,8 @@ def _versions() -> str:
     versions += [*time.tzname, str(time.timezone)]  # a date with no zone is local
     spec = PathFinder.find_spec("opencc")
     with suppress(OSError):
-        installed = os.listdir(Path(spec.origin).parent.parent) if spec and spec.origin else []
+        package = os.path.dirname(spec.origin or "") if spec else ""
+        installed = os.listdir(os.path.dirname(package)) if package else []
         versions += sorted(
             n.lower() for n in installed if n.lower().startswith(("opencc-", "chardet-"))
         )
@@ -56,7 +66,15 @@ class CacheFolder:
 
     def __init__(self, key: str) -> None:
         self._key = key
-        self.path = cache_root() / f"{_PREFIX}{stringzilla.hash(encode(_versions() + key)):016x}"
+        name = f"{_PREFIX}{stringzilla.hash(encode(_versions() + key)):016x}"
+        self._place = os.path.join(cache_place(), name)
+
+    @property
+    def path(self) -> "Path":
+        """Reading does without it, and so without importing pathlib."""
+        from pathlib import Path
+
+        return Path(self._place)
 
     def create(self) -> bool:
         """Whether segments can be kept here."""
@@ -73,12 +91,12 @@ class CacheFolder:
 
     def mark_used(self) -> None:
         with suppress(OSError):
-            os.utime(self.path)
+            os.utime(self._place)
 
     def versions(self) -> dict[str, tuple[int, ...]]:
         """Each segment's name, with what would change if anything touched it."""
         found: dict[str, tuple[int, ...]] = {}
-        with suppress(OSError), os.scandir(self.path) as children:
+        with suppress(OSError), os.scandir(self._place) as children:
             for child in children:
                 if child.name.endswith(_SUFFIX):
                     with suppress(OSError):
@@ -100,7 +118,7 @@ class CacheFolder:
 
     def open(self, name: str) -> Segment | None:
         try:
-            return _open_segment(self.path / name)
+            return _open_segment(os.path.join(self._place, name))
         except (DamagedError, ValueError):
             self.remove(name)
         except OSError:
@@ -125,21 +143,21 @@ class CacheFolder:
     def _is_ours(self) -> bool:
         """Another user's folder could hold planted text."""
         try:
-            return sys.platform == "win32" or self.path.stat().st_uid == os.getuid()
+            return sys.platform == "win32" or os.stat(self._place).st_uid == os.getuid()
         except OSError:
             return False
 
 
-def _open_segment(path: Path) -> Segment:
-    segment = Segment(_map(path), path.name)
+def _open_segment(path: str) -> Segment:
+    segment = Segment(_map(path), os.path.basename(path))
     if segment.size <= _CHECK_AT_ONCE_BYTES:
         segment.buffer.check_all()
     return segment
 
 
-def _map(path: Path) -> memoryview:
+def _map(path: str) -> memoryview:
     """A process may have only 256 files open, so a map must not hold its file's descriptor."""
-    with path.open("rb") as file:
+    with open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         if sys.platform == "win32" or not size:  # Windows has handles, and no such limit
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
@@ -158,7 +176,7 @@ def _map(path: Path) -> memoryview:
     return memoryview(mapped).cast("B").toreadonly()
 
 
-def _folder_size(folder: Path) -> int:
+def _folder_size(folder: "Path") -> int:
     size = 0
     with suppress(OSError), os.scandir(folder) as children:
         for child in children:
@@ -181,7 +199,7 @@ def cached_corpora() -> list[CachedCorpus]:
     return sorted(found, key=lambda corpus: -corpus.last_used)
 
 
-def _make_room(keep: Path) -> None:
+def _make_room(keep: "Path") -> None:
     """Drop the caches of corpora that are gone, long unused, or over the limit."""
     total = _folder_size(keep)
     for corpus in cached_corpora():
@@ -195,8 +213,10 @@ def _make_room(keep: Path) -> None:
             total += corpus.size
 
 
-def erase_corpora_in(folder: Path) -> None:
+def erase_corpora_in(folder: "Path") -> None:
     """Delete the cache of every corpus that lies in a folder."""
+    from pathlib import Path
+
     for corpus in cached_corpora():
         if Path(corpus.origin).is_relative_to(folder):
             remove_folder(corpus.folder)
@@ -214,6 +234,6 @@ def erase_from_cache(place: str | os.PathLike[str]) -> None:
             if file.suffix not in (_SUFFIX, TEMPORARY_SUFFIX):
                 continue
             with suppress(OSError, ValueError, DamagedError):
-                if file.suffix == _SUFFIX and path not in _open_segment(file).paths:
+                if file.suffix == _SUFFIX and path not in _open_segment(str(file)).paths:
                     continue
             file.unlink(missing_ok=True)

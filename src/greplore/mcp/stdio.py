@@ -111,15 +111,18 @@ class _Connection:
         try:
             message = _parsed(line)
             method, params = message.get("method"), message.get("params") or {}
-            if method is None:  # a response, though this server asks nothing
-                return
-            if "id" not in message:
+            if method is None and ("result" in message or "error" in message):
+                return  # a response, though this server asks nothing
+            if "id" not in message and isinstance(method, str):
                 if method == "notifications/cancelled" and isinstance(params, dict):
                     self._cancel(params.get("requestId"))
                 return
-            if type(message["id"]) not in (str, int):
+            if type(message.get("id")) in (str, int):
+                request_id = message["id"]
+            if not isinstance(method, str):
+                raise _RpcError(_INVALID_REQUEST, "A request names its method, as text.")
+            if request_id is None:
                 raise _RpcError(_INVALID_REQUEST, "A request's id is text or a whole number.")
-            request_id = message["id"]
             if not isinstance(params, dict):
                 raise _RpcError(_INVALID_PARAMS, "params must be an object.")
             self._dispatch(request_id, method, params)
@@ -140,7 +143,7 @@ class _Connection:
             thread.join(max(0, give_up - time.monotonic()))
             cancel.set()
 
-    def _dispatch(self, request_id: RequestId, method: object, params: Json) -> None:
+    def _dispatch(self, request_id: RequestId, method: str, params: Json) -> None:
         has_version = method != "initialize" and _names_its_version(params)
         respond = partial(self._respond, request_id, has_version)
         caching = _DO_NOT_CACHE if has_version else {}

@@ -7,10 +7,11 @@ import re
 from bisect import bisect_left, bisect_right
 
 from greplore.text.edges import Bond, Sizes, Surroundings
+from greplore.text.lazy_regex import lazy_regex
 
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,}|-{4}(?!-))([^\n`]*)$", re.MULTILINE)
+_FENCE = lazy_regex(r"^[ \t]*(`{3,}|~{3,}|-{4}(?!-))([^\n`]*)$", re.MULTILINE)
 # The first line of a code block, a table or a list, in Markdown, reStructuredText and AsciiDoc.
-_BLOCK = re.compile(
+_BLOCK = lazy_regex(
     r"""(?x)(?P<indent>[ \t]*)(?:
         (?P<code>```|~~~|\.\.\ (?:code|sourcecode|tab|literalinclude|\w+-table)|\[source
             |>>>\ |\$\ |\||\+[-=]{2}|==+\ +==|<pre|<table)
@@ -19,7 +20,7 @@ _BLOCK = re.compile(
     )?"""
 )
 # A paragraph that only announces what follows: a heading, a label, or front matter.
-_HEADING = re.compile(
+_HEADING = lazy_regex(
     r"""(?x)(?:
         (?:\#{1,6}|={1,6})\ [^\n]+
       | (?:[^\w\s]{3,}\n)?[^\n]+\n(?:={3,}|-{3,}|~{3,}|\^{3,}|\*{3,}|\#{3,}|"{3,}|\+{3,}|'{3,})[ ]*
@@ -27,8 +28,8 @@ _HEADING = re.compile(
       | (?:---|\+\+\+)\n(?s:.*)\n(?:---|\+\+\+)
     )\Z"""
 )
-_INDENT = re.compile(r"[ \t]*")
-_CLOSER = re.compile(r"[ \t]*(?:[})\]]|end\b|else\b|elif\b|except\b|finally\b|\*)")
+_INDENT = lazy_regex(r"[ \t]*")
+_CLOSER = lazy_regex(r"[ \t]*(?:[})\]]|end\b|else\b|elif\b|except\b|finally\b|\*)")
 
 
 class ProseSurroundings(Surroundings):

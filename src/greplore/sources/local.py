@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from greplore.disk import cache_root, read_regular
+from greplore.disk import cache_place, read_regular
 from greplore.errors import InputError, NotFoundError
 from greplore.sources.rules import Rules
 from greplore.sources.store import Listing
@@ -73,7 +73,7 @@ class LocalStore:
         return real, status.st_dev, status.st_ino
 
     def _walk_all(self) -> tuple["Watcher | None", Listing]:
-        walk = Walk(self.root, self._rules, os.path.realpath(cache_root()))
+        walk = Walk(self.root, self._rules, os.path.realpath(cache_place()))
         if self._file:
             walk.add_file(self._file, Rules(hidden=True))  # named, so never left out
             listing = walk.listing()

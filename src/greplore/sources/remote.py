@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -151,7 +150,7 @@ class RemoteStore:
                 f"A remote store cannot be reached ({type(error).__name__}). "
                 f"Using the cached copy from {self._listed_at}."
             )
-            listing = replace(self._listing, warnings=[warning])
+            listing = self._listing._replace(warnings=[warning])
         else:
             self._listing, self._listed_at = listing, time.strftime("%Y-%m-%d %H:%M:%S %Z")
         self._checked = time.monotonic()

@@ -1,7 +1,6 @@
 """Which files are left out: hidden ones, and those that an ignore file excludes."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from greplore.disk import CANNOT_READ
 from greplore.errors import InputError
@@ -24,8 +23,7 @@ def withheld(folder: str, name: str, cause: str) -> str:
     return f"{CANNOT_READ}: its {name} ({cause}), which may name secrets, so it is withheld"
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
+class Rules(NamedTuple):
     """The rules in force in one folder. A folder's path ends in `/`, and the root's is empty."""
 
     hidden: bool = False
@@ -38,7 +36,7 @@ class Rules:
         if self.no_ignore:
             return self
         matches = own_path_matcher(split_lines(decode(content)))
-        return replace(self, ignores=((folder, name, matches), *self.ignores))
+        return self._replace(ignores=((folder, name, matches), *self.ignores))
 
     def reason_to_skip(self, path: str) -> str | None:
         """Judge one file or folder by its own name, not by the folders above it."""

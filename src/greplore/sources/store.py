@@ -43,8 +43,7 @@ class Skip:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """A store's files at one moment, by their relative paths with `/`."""
 
     entries: Mapping[str, Entry]

@@ -7,6 +7,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from greplore.text.lazy_regex import lazy_regex
+
 # How much of a file's start `kind_of_file` needs.
 HEAD_CHARS = 2048
 
@@ -40,7 +42,7 @@ _DATA_EXTENSIONS = _words(
 )
 _DATA_NAMES = _words("cmakelists.txt dockerfile gemfile justfile makefile rakefile")
 _GENERATED_EXTENSIONS = _words("lock lockb map pbxproj resolved snap sum svg xcscheme")
-_GENERATED_NAME = re.compile(
+_GENERATED_NAME = lazy_regex(
     r"[.-](?:lock|shrinkwrap)\.(?:json|ya?ml|hcl)$|[.-](?:min|bundle)\.(?:[cm]?js|css)$"
     r"|\.(?:pb|g|gen|generated|designer|freezed)\.\w+$|_(?:pb2(?:_grpc)?|generated)\.\w+$"
 )
@@ -50,23 +52,23 @@ _FIXTURE_FOLDERS = _words("testdata __fixtures__ __tests__")
 # The folders below say nothing of prose: `vendor/contract.pdf` and `tests/blood.md` are documents.
 _VENDORED_FOLDERS = _words("vendor vendored _vendor third_party third-party thirdparty 3rdparty")
 _BUILT_FOLDERS = _words("dist generated __generated__")
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = lazy_regex(
     r"(?:^|[._-])(?:tests?|benchmarks?)(?:$|[._-])"
     r"|^(?:specs?|e2e|bench|benches|fixtures|fuzz|__mocks__|(?:unit|android|ui)tests?)$"
 )
-_EXAMPLE_FOLDER = re.compile(
+_EXAMPLE_FOLDER = lazy_regex(
     r"(?:^|[ ._-])(?:examples?|samples?|demos?)$|^(?:docs?|docs_src|website|tutorials?|playground)$"
 )
 # Java and its kin name folders after a domain, so `com/example` is a package.
-_PACKAGE_FOLDERS = re.compile(r"(?:^|/)(?:com|org|net)/example(?=/|$)")
-_TEST_NAME = re.compile(
+_PACKAGE_FOLDERS = lazy_regex(r"(?:^|/)(?:com|org|net)/example(?=/|$)")
+_TEST_NAME = lazy_regex(
     r"^(?:tests?[_-]|conftest\.|tests\.)|[._-](?:tests?|spec|bench|benchmark|unittest|test-d)\.\w+$"
     r"|[a-z0-9](?:Tests?|TestCase)\.\w+$"
 )
-_CHANGELOG_NAME = re.compile(r"change[_ -]?log|release[_ -]?notes")
+_CHANGELOG_NAME = lazy_regex(r"change[_ -]?log|release[_ -]?notes")
 _MAYBE_CHANGELOG_NAMES = _words("changes history news releases")
-_VERSION_LINE = re.compile(r"^[#=*\[ ]*(?:[A-Za-z]+ ){0,2}\[?v?\d+\.\d+", re.MULTILINE)
-_GENERATED_NOTICE = re.compile(
+_VERSION_LINE = lazy_regex(r"^[#=*\[ ]*(?:[A-Za-z]+ ){0,2}\[?v?\d+\.\d+", re.MULTILINE)
+_GENERATED_NOTICE = lazy_regex(
     r"^\W*(?:@generated\b|<auto-?generated|(?:code |this (?:\w+ ){1,2}(?:is |was |has been ))?"
     r"(?:auto-?|automatically )generated (?:by|from|file|code|with)\b"
     r"|[^\n]{0,80}generated\b[^\n]{0,120}do not (?:edit|modify))",

@@ -9,7 +9,6 @@ Every pattern begins with a literal character, which lets the regex engine skip 
 repeats are bounded or stop at the next opening mark, which keeps the time linear.
 """
 
-import html
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -26,6 +25,12 @@ def _as_written(markup: str) -> str:
     return markup
 
 
+def _unescaped(reference: str) -> str:
+    import html
+
+    return html.unescape(reference)
+
+
 def _raised(markup: str) -> str:
     """Spell a superscript number so that 10² does not read as 102."""
     number = "".join(char for char in markup if char in "0123456789-−")
@@ -37,7 +42,7 @@ def _numbered_document(role: str) -> str:
     return f"{name.upper()} {number}"
 
 
-_REFERENCE = Rule(r"&(?:\#\d{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,31});", html.unescape)
+_REFERENCE = Rule(r"&(?:\#\d{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,31});", _unescaped)
 _INLINE_TAGS = """a|abbr|b|bdi|big|cite|code|dfn|em|font|i|img|ins|kbd|mark|nobr|q|samp|small|span
     |strong|sub|time|tt|u|var|wbr"""
 _ATTRIBUTES = r"(?:\s[^<>]{0,1000}+)?/?"

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 
 from greplore.structure.headings import MAX_TITLE_CHARS
@@ -14,16 +13,16 @@ from greplore.structure.syntax import syntax_of
 _Edit = tuple[int, int, str]
 
 
-@dataclass(frozen=True, slots=True)
 class Reading:
     """What a reader sees of a text.
 
     It is made of pieces, each either copied from the text as written or standing for some markup.
     """
 
-    text: str
-    _starts: list[int]  # of each piece in `text`
-    _sources: list[tuple[int, int, bool]]  # its range as written, and whether it is a copy
+    def __init__(self, text: str, starts: list[int], sources: list[tuple[int, int, bool]]) -> None:
+        self.text = text
+        self._starts = starts  # of each piece in `text`
+        self._sources = sources  # its range as written, and whether it is a copy
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The range of the text as written that a range of `text` came from."""

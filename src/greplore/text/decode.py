@@ -14,8 +14,12 @@ HEAD_BYTES = 8192
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = {
-    "\ufeff".encode(codec): codec
-    for codec in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "gb18030")
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"\x84\x31\x95\x33": "gb18030",
 }
 _BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\x7fELF", b"\x1f\x8b")
 # Text has none of these. ISO 2022 shifts between character sets with 14, 15 and 27.

@@ -1,15 +1,15 @@
 """Natural places to cut the text around a match: paragraphs, lines, sentences and words."""
 
-import re
 from bisect import bisect_left, bisect_right
 from enum import IntEnum
 from typing import NamedTuple
 
+from greplore.text.lazy_regex import lazy_regex
 from greplore.text.lines import LINE_END, with_lf
 
-_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*(?:\s+|$)|[。！？；]["'”’」』）]*""")
-_CLAUSE_END = re.compile(r"\s+|[，、；：。]")
-_BLANK_LINES = re.compile(r"\n\s*\n")
+_SENTENCE_END = lazy_regex(r"""[.!?]["'”’)\]]*(?:\s+|$)|[。！？；]["'”’」』）]*""")
+_CLAUSE_END = lazy_regex(r"\s+|[，、；：。]")
+_BLANK_LINES = lazy_regex(r"\n\s*\n")
 # A longer run of blank lines is not worth its bytes, and what follows it is another matter.
 _MAX_GAP_LINES = 4
 

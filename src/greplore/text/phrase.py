@@ -34,15 +34,18 @@ class Phrase:
     def __init__(self, text: str, *, case_sensitive: bool = False) -> None:
         self.text = text
         self.case_sensitive = case_sensitive
-        text = re.sub(_LINE_END_HYPHEN, r"\1 ", text)
+        # Each pattern is used only if it could match, as compiling it slows the command's start.
+        if "\n" in text or "\r" in text:
+            text = re.sub(_LINE_END_HYPHEN, r"\1 ", text)
         core = _split_ends(text)[1]
         self.needle = fold(core).text
         exact = fold(core, keep_case=True).text if case_sensitive else self.needle
         # "well-known" is also "well-" and "known" on two lines, which folding has joined.
-        self.hyphenated = re.split(_OPTIONAL_HYPHEN, self.needle)
-        self._pieces = re.split(_OPTIONAL_HYPHEN, exact) if case_sensitive else self.hyphenated
+        self.hyphenated = _split_at_hyphens(self.needle)
+        self._pieces = _split_at_hyphens(exact) if case_sensitive else self.hyphenated
         # Marks in pairs are emphasis, and optional. Others are meant: `*args`, `self._cache`.
-        self._forms = [self._soft_parts(form) for form in (re.sub(_EMPHASISED, r"\2", text), text)]
+        plain = re.sub(_EMPHASISED, r"\2", text) if "*" in text or "`" in text else text
+        self._forms = [self._soft_parts(form) for form in (plain, text)]
         # A space at an end asks for the edge of a word there, as it does of grep.
         self._edges = [self.text[:1] == " ", self.text[-1:] == " "]
         self.needs_original = case_sensitive or any(self._forms[0]) or any(self._edges)
@@ -104,6 +107,10 @@ def find_any(phrases: Sequence[Phrase], text: str, *, overlapping: bool = False)
 
 def _joins_word(text: str, at: int) -> bool:
     return 0 < at < len(text) and is_word_char(text[at - 1]) and is_word_char(text[at])
+
+
+def _split_at_hyphens(text: str) -> list[str]:
+    return re.split(_OPTIONAL_HYPHEN, text) if "-" in text else [text]
 
 
 def _split_ends(text: str) -> tuple[str, str, str]:

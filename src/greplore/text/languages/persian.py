@@ -1,16 +1,16 @@
 """The half-space, for which Persian writers also type a space, or nothing. Folding drops it."""
 
-import re
 from itertools import product
 
 from greplore.text.languages.scripts import HALF_SPACE
+from greplore.text.lazy_regex import lazy_regex
 
 _LETTER = "[\u0620-\u064a\u066e-\u06d3]"
-_PERSIAN = re.compile(f"[پچژگکی]|{_LETTER}{HALF_SPACE}|\\b(?:ن?مي|هاي?)\\b")
+_PERSIAN = lazy_regex(f"[پچژگکی]|{_LETTER}{HALF_SPACE}|\\b(?:ن?مي|هاي?)\\b")
 # A half-space stops two letters from joining, so it is not needed after one that never joins.
-_GAP = re.compile(f"(?<={_LETTER})(?:{HALF_SPACE}|(?<![اآدذرزژو]) )(?={_LETTER})")
-_PREFIX = re.compile(r"\b(?:ن?م[یي]|ب[یي])$")
-_SUFFIX = re.compile(r"(?:ها(?:[یي]\w{0,3})?|تر(?:[یي]ن)?|ا(?:[یي][مد]?|[متش]|ند))\b")
+_GAP = lazy_regex(f"(?<={_LETTER})(?:{HALF_SPACE}|(?<![اآدذرزژو]) )(?={_LETTER})")
+_PREFIX = lazy_regex(r"\b(?:ن?م[یي]|ب[یي])$")
+_SUFFIX = lazy_regex(r"(?:ها(?:[یي]\w{0,3})?|تر(?:[یي]ن)?|ا(?:[یي][مد]?|[متش]|ند))\b")
 # Each gap doubles the spellings to look for.
 _MAX_FREE_GAPS = 4
 
