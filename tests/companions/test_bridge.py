@@ -123,15 +123,12 @@ def test_pages_join_up_and_the_cache_changes_nothing(compiled, root):
     query = "破碎 忍耐 陶匠"
     whole = compiled.search(query).passages
     pages = [compiled.search(query, limit=1, offset=n).passages[0] for n in range(len(whole))]
-    assert len(whole) > 2 and [page.path for page in pages] == [each.path for each in whole]
-    # A companion's passage is cut to its share of the page that it is on.
-    for page, each in zip(pages, whole, strict=True):
-        assert page == each or (page.origin == "companion" and each.text in page.text)
+    assert len(whole) > 2 and pages == whole
     assert Corpus(root, cache=False).search(query).passages == whole
 
 
-@pytest.mark.parametrize("budget", [1_000, 8_000])
-def test_companion_text_takes_at_most_a_fifth_of_a_result(root, budget):
+@pytest.mark.parametrize(("budget", "limit"), [(1_000, 10), (8_000, 10), (8_000, 2), (8_000, 20)])
+def test_companion_text_takes_at_most_a_fifth_of_a_result(root, budget, limit):
     sayings = [f"The {n}th jar was fired in the kiln at dawn." for n in range(12)]
     entries = [
         f'- **陶器{n}**: {"陶器的道理。" * 60}\n  > "{s}"\n\n' for n, s in enumerate(sayings)
@@ -141,7 +138,7 @@ def test_companion_text_takes_at_most_a_fifth_of_a_result(root, budget):
         "_compiled/book_concepts.md": "".join(entries),
     }
     write_files(root, files)
-    passages = Corpus(root).search("陶器", budget=budget).passages
+    passages = Corpus(root).search("陶器", budget=budget, limit=limit).passages
     generated = [each for each in passages if each.origin == "companion"]
     assert 5 * sum(len(each.text) for each in generated) <= sum(len(p.text) for p in passages)
     assert len(generated) <= max(1, len(passages) // 5)

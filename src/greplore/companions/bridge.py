@@ -20,7 +20,6 @@ from greplore.companions.quotations import (
     readings,
     stored_line,
 )
-from greplore.companions.share import SOURCES_PER_COMPANION, within_share
 from greplore.companions.stamp import read_stamp
 from greplore.deadline import Deadline
 from greplore.search.glossary import Glossary
@@ -28,6 +27,7 @@ from greplore.search.matches import spread_over_files
 from greplore.search.rank import Ranker
 from greplore.search.request import Request
 from greplore.search.result import Passage, SearchResult, cite
+from greplore.search.share import SOURCES_PER_COMPANION
 from greplore.structure.front_matter import front_matter_end
 from greplore.text.phrase import Phrase
 
@@ -63,10 +63,7 @@ def search_through_companions(
     view = without_orphans(view)
     bridge = _Bridge(view, request, deadline, glossary)
     result = search(view, request, deadline, glossary, follow=bridge.follow)
-    passages = [bridge.label(passage) for passage in result.passages]
-    # An exact search reports every match, wherever it is.
-    passages = within_share(passages, request.budget) if request.is_ranked else passages
-    return replace(result, passages=passages)
+    return replace(result, passages=[bridge.label(passage) for passage in result.passages])
 
 
 class _Bridge:

@@ -9,6 +9,7 @@ from greplore.backend import Document, Excerpt, PagedText, Spot
 from greplore.search.layout import CodeSurroundings, ProseSurroundings
 from greplore.search.request import DEFAULT_LIMIT, Request
 from greplore.search.result import Passage
+from greplore.search.share import CompanionShare
 from greplore.structure.front_matter import front_matter_end
 from greplore.structure.syntax import is_prose, syntax_of
 from greplore.text.edges import Sizes, size_of
@@ -47,6 +48,7 @@ class PassageBuilder:
         self._request = request
         self._sizes = RANKED_SIZES if request.is_ranked else EXACT_SIZES
         self._shown: dict[tuple[str, bool], list[tuple[int, int]]] = defaultdict(list)
+        self._share = CompanionShare(request.budget)
         self.passages: list[Passage] = []
         self.has_more = False
         self.is_shortened = False
@@ -99,7 +101,7 @@ class PassageBuilder:
             if self.is_shown(spot):
                 continue
             if len(cuts) == DEFAULT_LIMIT:
-                yield from ((cut, False) for cut in cuts)
+                yield from ((cut, False) for cut in self._within_share(cuts))
                 cuts = []
             shown = self._shown[spot.document.path, spot.in_markup]
             cut = self._cut(spot, shown)
@@ -109,7 +111,15 @@ class PassageBuilder:
                 extent = self._merge_last(cuts)
                 shown[:] = [each for each in shown if not extent[0] <= each[0] < extent[1]]
             shown.insert(bisect_left(shown, extent), extent)
-        yield from ((cut, cut is cuts[-1]) for cut in cuts)
+        yield from ((cut, cut is cuts[-1]) for cut in self._within_share(cuts))
+
+    def _within_share(self, cuts: list[_Cut]) -> list[_Cut]:
+        """Cut companions' passages down, unless the search is exact and so reports every match."""
+        if self._request.is_ranked:
+            excerpts = self._share.cut([(cut.spot, cut.excerpt) for cut in cuts])
+            for cut, excerpt in zip(cuts, excerpts, strict=True):
+                cut.excerpt = excerpt
+        return cuts
 
     def _merge_last(self, cuts: list[_Cut]) -> tuple[int, int]:
         """Join the newest cut to those that it touches, and give its range."""
