@@ -43,7 +43,7 @@ def test_ask_shows_the_searches_and_the_real_chapter_but_no_draft(run, good):
 
 def test_a_model_that_never_mends_exits_1(cli, root):
     with ScriptedServer(INVENTED) as server:
-        done = cli("ask", "Silence?", root, "--model", "openai:x")
+        done = cli("ask", "Silence?", root, "--model", "ollama:x")
     assert (done.returncode, len(server.heard)) == (1, 3)
     assert "[✗1]" in done.stdout and "Not accepted" in done.stdout and "✓" not in done.stdout
 

@@ -81,6 +81,9 @@ def test_a_companion_cannot_be_quoted(books):
         "I don't have any information on that in the 3 files that I searched.",
         "[not found] 資料には見つかりませんでした。",
         "Dazu steht dort nichts. [not found]",
+        "[not found]",
+        "I searched for engines and got no hits, so as far as I can tell there isn't one.",
+        "I couldn't find it. Sorry I can't be of more help!",
     ],
 )
 def test_a_plain_abstention_is_accepted(books, text):
@@ -107,6 +110,15 @@ def test_a_plain_abstention_is_accepted(books, text):
         "I cannot say enough good things about silence.",
         "[not found] He was a monk, and that is certain.",
         "[not found] Er wurde 1380 geboren.",
+        "[not found] He was a monk.",
+        "[not found] Ich habe nichts gefunden, aber er war ein Mönch.",
+        "[not found] Rien trouvé. Il était moine.",
+        "[not found] 見つかりませんでしたが、彼は修道士でした。",
+        "[not found] The abbot never ate meat.",
+        "I could not find it. Unfortunately it retries forever.",
+        "I couldn't find it, but I'm afraid he was a monk.",
+        "I could not find it, but did you know he was a monk?",
+        "我没有找到，但请注意它会无限重试。",
         "I could not find it, it retries forever.",
         "I could not find the limit, which is seven.",
         "I couldn't find it (he was a monk).",
@@ -122,6 +134,12 @@ def test_a_plain_abstention_is_accepted(books, text):
 def test_a_claim_with_no_citation_is_sent_back(books, text):
     answer = ask(books, SEARCH, text)
     assert not answer.accepted and not answer.abstained
+
+
+def test_words_beside_the_mark_that_cannot_be_read_are_marked_as_unchecked(books):
+    answer = ask(books, SEARCH, "[not found] Je n'ai rien trouvé.")
+    assert answer.abstained and answer.marked().endswith("trouvé. [unchecked]")
+    assert not ask(books, SEARCH, "[not found] The sources are silent.").mentions
 
 
 def test_an_abstention_does_not_excuse_an_invention(books):

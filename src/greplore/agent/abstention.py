@@ -1,4 +1,4 @@
-"""Answers that need no source: one that says that nothing was found, and small talk.
+"""Tell an answer that only says that nothing was found from one that also states something.
 
 In any language, the model abstains by writing a mark. English and Chinese wording is also read.
 """
@@ -11,16 +11,21 @@ from greplore.text.fold import fold_letters
 from greplore.verify import Citation
 
 ABSTENTION_MARK = "[not found]"
-# Only a "plain" abstention counts. The others came before any search, or go on to state something.
-Abstention = Literal["plain", "unsearched", "with_claim"]
+# "plain" and "unchecked" (in a language whose wording is not read) count as abstentions.
+# The others came before any search, or go on to state something.
+Abstention = Literal["plain", "unchecked", "unsearched", "with_claim"]
 
 # The patterns match folded text, so lower case and simplified characters cover the other forms.
 HAN = r"[\u3400-\u9fff]"
+_KANA = r"[\u3040-\u30ff]"
 NEGATION = r"\b(?:no|not|never|nothing|none|neither|nor|nowhere|cannot|unable)\b|n't|[不没未无]"
 SOURCES = (
     r"(?:sources?|books?|texts?|documents?|docs|documentation|files?|corpus|library|collections?"
     r"|passages?|notes?|results?|search(?:es)?|materials?|writings|works|records?|knowledge base"
     r"|author|code ?base|repo(?:sitory)?|folders?|chapters?|manual|memory|memories)"
+)
+SEARCH_COUNT = (
+    rf"\d+ (?:\w+ )?(?:{SOURCES}|queries|terms|matches|hits)\b|\d+ ?[个篇本](?:文件|结果|书)"
 )
 _NOT = r"(?: ?not|n't)"
 _FACTS = r"(?:information|mention|evidence|answer|results?|passages?|sources?|records?|data|idea)"
@@ -48,10 +53,25 @@ _FOUND_NOTHING = re.compile(
 )
 _PLAIN_NO = re.compile(
     r"\W*(?:no|nope|nein|non|não|nao|нет|いいえ|아니요|没有|不是?|否)(?:$|[^\w ]| [-—–])"
+    r"|\W*(?:it does(?:n't| not) (?:look like it|(?:seem|appear) so)|apparently not"
+    r"|not (?:that|as far as) i (?:can|could) \w+|i don't think so)\b"
 )
-# What may stand beside an abstention: an apology, an account of the search, an offer or a tip.
+# These deny only that the thing exists, without naming it again.
+_NO_SUCH_THING = re.compile(
+    r"\bno such\b|\b(?:nothing|none)(?: like \w+| else| t?here| at all| relevant| matched)*\W*$"
+    r"|(?:n't|\bnot)(?: (?:seem|appear|to|be|have|use|do|exist))*"
+    r"(?: (?:one|any|that|this|so|here|there))*\W*$"
+)
+# An apology is left out before a clause is judged, so that it excuses no claim.
+_APOLOGY = re.compile(
+    r"\b(?:i(?:'m| am) )?(?:\w+ )?(?:sorry|afraid)\b(?: about that)?|\bunfortunately\b"
+    r"|\b(?:(?:i|my) )?apolog\w+|(?:很|非常)?(?:抱歉|遗憾)|对不起"
+)
+# What may stand beside an abstention: an account of the search, an offer or a tip.
 _ASIDE = re.compile(
-    r"\?$|sorry|apolog|afraid|unfortunately|\belsewhere\b|let me know|feel free|happy to|glad to"
+    r"^(?!did you know).*\?$|\belsewhere\b|let me know|feel free|happy to|glad to"
+    r"|\bbe (?:of )?(?:more )?help(?:ful)?\W*$|\bi can(?:not|'t)? help\b|^hope \w+ helps"
+    r"|^for (?:the|any) \w+\W*$|^as far as i can \w+\W*$"
     r"|\b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:searched|looked|checked|tried|ran|read|used)\b"
     r"|\b(?:search(?:ing|es)?|looking|quer(?:y|ies)) (?:for|of|through|in)\b|\bguess(?:ing)?\W*$"
     r"|^(?:if you|if it|would you|do you|could you|can you|you asked|please (?:try|ask|check))\b"
@@ -60,12 +80,13 @@ _ASIDE = re.compile(
     r"|look|search|add|provide|share|point|rephrase|help|contact)\b"
     rf"|\b(?:{SOURCES}|they)\b(?: \w+){{0,4}}? (?:cover|deal|focus|concern|only (?:contain|hold)"
     r"|(?:are|is)(?: \w+)? about)"
-    r"|抱歉|对不起|[搜检]索|查[找阅]|试试|尝试|如果[你您]|请|告诉我|可以(?:换|再)|^关于"
+    r"|[搜检]索|查[找阅]|试试|尝试|如果[你您]|告诉我|可以(?:换|再)|^关于"
+    r"|请[你您]?(?:提供|补充|确认|检查|咨询|参考|随时|问|换|再|查)"
     r"|主要(?:讲|涉及|是关于)|建议[你您]?(?:查|换|咨询)"
 )
 _CLAUSE_END = re.compile(
     r"(?<=[.!?]) |(?<=[。;])|: | [—–-] |—|,? \b(?:but|however|though|although|yet|still)\b,?"
-    r"|, (?:and|so) |,?(?:但是?|不过|然而|可是)|(?<=[\u3400-\u9fff]),"
+    r"|, (?:and|so) | and (?=says?\b)|,?(?:但是?|不过|然而|可是)|(?<=[\u3400-\u9fff]),"
     r"|(?:,| and| \() ?(?=(?:it|he|she|they|there|which|the \w+ (?:is|was))\b)| (?:because|since) "
 )
 # In any clause, these announce an answer from the model's own knowledge.
@@ -74,21 +95,9 @@ _GUESS = re.compile(
     r"|typically|usually)\b|\bthe answer is\b(?! not?\b)|\b(?:own|general) knowledge\b"
     r"|我认为|我记得|一般|通常|应该是|大概|答案是|据我所知|根据常识"
 )
-_PLEASANTRY = re.compile(
-    r"(?:(?:(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?"
-    r"(?: for (?:that|this|(?:the|your) (?:help|answer|time|explanation)))?|thx|ty|cheers"
-    r"|much appreciated|hi|hello|hey|there|good (?:morning|afternoon|evening|night)|(?:good)?bye"
-    r"|see you|ok(?:ay)?|great|perfect|cool|nice|awesome|got it|i see|understood|how are you"
-    r"|(?:that|this)(?: s| is| was)? (?:very |really )?(?:helps|helped|helpful|great|all|clear)"
-    r"|makes sense|(?:非常|太)?(?:谢谢|多谢|感谢)[你您]?[了啦]?|[你您]好|再见|好的|明白了?|知道了"
-    r"|(?:vielen )?danke?(?: schon| schön)?|hallo|merci(?: beaucoup)?|bonjour|salut"
-    r"|(?:muchas )?gracias"
-    r"|hola|obrigad[oa]|grazie(?: mille)?|ciao|(?:большое )?спасибо|привет"
-    r"|ありがとう(?:ございま(?:す|した))?"
-    r"|こんにちは|감사합니다|고마워요?|안녕하세요|شكرا|תודה) ?)++"
-)
-# A reply to thanks that is longer than this has something to say, and needs a source for it.
-_MAX_SMALL_TALK_CHARS = 400
+# In a language that is not read, punctuation alone shows where a second statement could start.
+_ANY_CLAUSE_END = re.compile(r"[.!?,;:()\n。，、！？；：（）،؛؟।—–]| - ")
+_MAX_UNCHECKED_CHARS = 120
 
 
 def plain(text: str) -> str:
@@ -102,7 +111,13 @@ def numbers_in(text: str) -> set[str]:
 
 
 def is_english(text: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:the|it|but|and|this|that|are|who|with|you)\b", text))
+    words = r"the|it|but|and|this|that|are|who|with|you|they|she|there|were|from|he (?:is|was)"
+    return bool(re.search(rf"(?i)\b(?:{words})\b", text))
+
+
+def is_readable(text: str) -> bool:
+    """Whether it is in English or Chinese, the languages whose wording the checks can read."""
+    return is_english(text) or bool(re.search(HAN, text) and not re.search(_KANA, text))
 
 
 def abstention_in(
@@ -111,49 +126,54 @@ def abstention_in(
     citations: Sequence[Citation],
     *,
     given: str,
+    queries: Sequence[str],
     found_nothing: bool,
 ) -> Abstention | None:
     """Whether an answer opens by saying that it found nothing, and whether it says more.
 
-    `quoted` holds the spans in quotation marks, `given` what the user wrote, and `found_nothing`
-    whether a search came back empty, after which a plain "no" is an abstention too.
+    `quoted` holds the spans in quotation marks, `given` what the user wrote, `queries` what the
+    model searched for, and `found_nothing` whether a search came back empty, after which a plain
+    "no" is an abstention too.
     """
-    text = plain(_own_words(answer, quoted, citations))
+    own = re.sub(f"(?i){re.escape(ABSTENTION_MARK)}", "", _own_words(answer, quoted, citations))
     has_mark = ABSTENTION_MARK in plain(answer)
-    text = text.replace(ABSTENTION_MARK, "")
-    clauses = [each.strip(" ,") for each in _CLAUSE_END.split(text) if re.search(r"\w", each)]
-    is_no = found_nothing and bool(_PLAIN_NO.match(text))
+    text = _APOLOGY.sub("", plain(own))
+    no = _PLAIN_NO.match(text) if found_nothing else None
+    parts = _CLAUSE_END.split(text[no.end() :] if no else text)
+    clauses = [each.strip(" ,") for each in parts if re.search(r"\w", each)]
     opening = next((c for c in clauses if _FOUND_NOTHING.search(c) or not _ASIDE.search(c)), "")
-    if not (has_mark or is_no or _FOUND_NOTHING.search(opening)):
+    if not (has_mark or no or _FOUND_NOTHING.search(opening)):
         return None
     if _GUESS.search(text) or "```" in answer or _states_a_number(clauses, given):
         return "with_claim"
-    is_chinese = re.search(HAN, text) and not re.search(r"[\u3040-\u30ff]", text)
-    if has_mark and not (is_english(text) or is_chinese):
-        return "plain"  # in another language, only its figures can be told apart
-    for clause in clauses:
-        is_negative = (has_mark or is_no) and re.search(NEGATION, _PLAIN_NO.sub("", clause, 1))
-        is_bare = is_no and not re.search(r"\w", _PLAIN_NO.sub("", clause, 1))
-        if not (is_negative or is_bare or _FOUND_NOTHING.search(clause) or _ASIDE.search(clause)):
-            return "with_claim"
-    return "plain"
+    topic = _stems(" ".join([given, *queries]))
+
+    def states_nothing(clause: str) -> bool:
+        if _FOUND_NOTHING.search(clause) or _ASIDE.search(clause) or _NO_SUCH_THING.search(clause):
+            return True
+        # A denial of what was asked repeats the "no". A denial of something else is a claim.
+        is_on_topic = re.search(rf"{SOURCES}\b", clause) or _stems(clause) & topic
+        return bool((has_mark or no) and re.search(NEGATION, clause) and is_on_topic)
+
+    if all(map(states_nothing, clauses)):
+        return "plain"
+    # One short clause has room to say "nothing was found", and none for a "but".
+    statements = [each for each in _ANY_CLAUSE_END.split(own) if re.search(r"\w", each)]
+    is_brief = len(statements) == 1 and len(text) <= _MAX_UNCHECKED_CHARS
+    return "unchecked" if has_mark and is_brief and not is_readable(text) else "with_claim"
 
 
-def is_small_talk(question: str, answer: str, *, is_chore: bool) -> bool:
-    """Whether it is a short reply to thanks or a greeting, or reports a chore that was done."""
-    if len(answer) > _MAX_SMALL_TALK_CHARS or "```" in answer:
-        return False
-    words = " ".join(re.findall(r"\w+", plain(question)))
-    is_pleasantry = not words or _PLEASANTRY.fullmatch(words)
-    return is_chore or bool(is_pleasantry and numbers_in(answer) <= numbers_in(question))
+def _stems(text: str) -> set[str]:
+    """The first letters of each longer word, and each pair of Chinese characters."""
+    text = re.sub(r"\b(?:does|have|th(?:at|is|ere|ey)|what|with)\w*", "", plain(text))
+    return {*re.findall(r"\b[a-z]{4}", text), *re.findall(f"(?=({HAN}{HAN}))", text)}
 
 
 def _states_a_number(clauses: Sequence[str], given: str) -> bool:
     """Whether a number is neither the user's nor a count of what was searched."""
-    searched = (
-        rf"\d+ (?:\w+ )?(?:{SOURCES}|queries|terms|matches|hits)\b|\d+ ?[个篇本](?:文件|结果|书)"
+    return any(
+        numbers_in(re.sub(SEARCH_COUNT, "", clause)) - numbers_in(given) for clause in clauses
     )
-    return any(numbers_in(re.sub(searched, "", clause)) - numbers_in(given) for clause in clauses)
 
 
 def _own_words(answer: str, quoted: Sequence[tuple[int, int]], cited: Sequence[Citation]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 
-from greplore.agent.abstention import abstention_in, is_small_talk, numbers_in
+from greplore.agent.abstention import Abstention, abstention_in, numbers_in
 from greplore.agent.attempt import Activity, Attempt, BadCitation, CheckedQuote
 from greplore.agent.forgetting import asks_to_forget, asks_to_remember
 from greplore.agent.history import Opening
@@ -12,11 +12,13 @@ from greplore.agent.mentions import (
     Mention,
     MentionKind,
     Voice,
+    counts_what_was_searched,
     is_calculated,
     is_translation,
     mention_kind,
     sentence_around,
 )
+from greplore.agent.small_talk import is_small_talk
 from greplore.agent.titles import is_title
 from greplore.backend import View
 from greplore.corpus import Corpus
@@ -49,6 +51,15 @@ class Examiner:
         return self.corpus._with_view(
             lambda view: self._attempt(answer, round, activity, verification, view)
         )
+
+    def note_feedback(self, attempt: Attempt, feedback: str) -> None:
+        """Count the real wording in feedback as shown, so that a slip takes no search to mend."""
+        real = [(quote.closest, quote.citation) for quote in attempt.quotes]
+        real += [(c.source_text, c.citation) for c in (*attempt.code, *attempt.figures)]
+        for words, citation in real:
+            if words and citation and " ".join(words.split()) in " ".join(feedback.split()):
+                self.opening.shown.add_text(words)
+                self.opening.shown.add_cited_lines(citation)
 
     def _attempt(
         self, answer: str, round: int, activity: Activity, verification: Verification, view: View
@@ -86,13 +97,9 @@ class Examiner:
             else:
                 claims.append(claim)
 
-        spans = [quote.span for quote in verification.quotes]
-        given = " ".join(voice.text for voice in self.opening.voices if voice.kind == "user")
-        abstention = abstention_in(
-            answer, spans, citations, given=given, found_nothing=activity.found_nothing
-        )
-        if abstention and activity.could_look and not activity.has_looked:
-            abstention = "unsearched"
+        abstention = self._abstention(answer, verification, citations, activity)
+        if abstention == "unchecked" and not citations:
+            mentions.append(Mention(answer.rstrip(), "abstention", (0, len(answer.rstrip()))))
         is_chore = ("forget" in activity.tools_called and asks_to_forget(question)) or (
             "remember" in activity.tools_called and asks_to_remember(question)
         )
@@ -104,7 +111,7 @@ class Examiner:
             mentions=tuple(sorted(mentions, key=lambda mention: mention.span)),
             passages=tuple({(p.path, p.offset, p.text): p for p in passages}.values()),
             bad_citations=tuple(bad_citations),
-            abstained=abstention == "plain",
+            abstained=abstention in ("plain", "unchecked"),
             shown=shown.passages,
             searches=activity.searches,
             warnings=tuple(verification.warnings),
@@ -116,6 +123,24 @@ class Examiner:
             is_small_talk=is_small_talk(question, answer, is_chore=is_chore),
             search_tool=activity.search_tool,
         )
+
+    def _abstention(
+        self,
+        answer: str,
+        verification: Verification,
+        citations: Sequence[Citation],
+        activity: Activity,
+    ) -> Abstention | None:
+        abstention = abstention_in(
+            answer,
+            [quote.span for quote in verification.quotes],
+            citations,
+            given=" ".join(voice.text for voice in self.opening.voices if voice.kind == "user"),
+            queries=activity.searches,
+            found_nothing=activity.found_nothing,
+        )
+        is_early = activity.could_look and not activity.has_looked
+        return "unsearched" if abstention and is_early else abstention
 
     def _quote_kind(
         self,
@@ -162,6 +187,8 @@ class Examiner:
             return None
         if is_calculated(answer, claim.span):
             return "calculation"
+        if counts_what_was_searched(answer, claim.span):
+            return "query"
         # The user's figure may be repeated or worked with, but not put down to a source.
         before, after = sentence_around(answer, claim.span)
         is_used = re.search(r"(?i)\byour?\b|[你您]", before) or is_calculated(

@@ -14,28 +14,39 @@ if TYPE_CHECKING:
 # A function gets the memory's id and text, and returns whether to delete it.
 Forget = Literal["requested", "never"] | Callable[[str, str], bool]
 
+# The patterns match the start of a folded sentence.
+_ASKING = r"(?:can|could|would) you(?: mind)?|will you please|please"
 _POLITE = (
-    r"\W*(?:(?:please|kindly|now|also|and|then|just|ok(?:ay)?|yes|actually|so|hey|go ahead and"
-    r"|(?:can|could|would|will) you|i(?:'d| would)? (?:want|need|like) you to"
+    rf"\W*(?:(?:{_ASKING}|kindly|now|also|and|then|just|ok(?:ay)?|yes|actually|so|hey|go ahead and"
+    r"|i(?:'d| would)? (?:want|need|like) you to"
     r"|you (?:can|should|may)|bitte|por favor|пожалуиста|пожалуйста)\W+)*"
 )
+_DELETE = r"(?:delet(?:e|ing)|eras(?:e|ing)|remov(?:e|ing)|wipe|clear(?! up)|drop|discard)"
+# "The memory module" and "the notes in this file" are other things.
 _A_MEMORY = (
-    r"\b(?:memory|memories|(?:the|that|this|my|your) (?:\w+ )?(?:notes?|facts?|entry|records?)"
-    r"|(?:what|everything|anything|all)(?: that)? (?:i(?:'ve| have)? (?:said|told)|about"
+    r"\b(?:(?:memory|memories|(?:the|that|this|my|your) (?:\w+ )?(?:notes?|facts?|entry|records?))"
+    r"(?=\W*$|,| (?:about|of|on|that|where|which|regarding|saying|you|i|please|for|too|now|and)\b)"
+    r"|(?:what|everything|anything|all)(?: that)? (?:i(?:'ve| have)?(?: just)? (?:said|told)|about"
     r"|you(?:'ve| have)? (?:know|remember|stored|saved))|\d{8}-\d{6}-\w+)\b"
 )
 _FORGET = re.compile(
-    # "Forget it" only drops the subject.
-    rf"{_POLITE}(?:forget\b(?! (?:about )?it\b(?! all)| me not| (?:that|this), )"
-    r"(?!.*, (?:just|tell|give|what|how)\b)(?= \w)|(?:delete|erase) my \w"
-    r"|(?:delete|erase|remove|wipe|clear) (?:(?:that|this|it)\W*$"
-    rf"|[^,]*{_A_MEMORY}(?! (?:leak|card|usage|in \S+[./]\w)))"
-    r"|stop remembering\b|(?:vergiss|oubliez?|olvida|esque[cç]a|dimentica|забудь(?:те)?) "
+    # "Forget it" only drops the subject, unless it is asked as a favour.
+    rf"(?=.*\b(?:{_ASKING})\b){_POLITE}forget (?:about )?(?:it|that|this)(?:,? please)?\W*$"
+    rf"|{_POLITE}(?:(?:forget|(?<=mind )forgetting)\b"
+    r"(?! (?:about )?it\b(?! all)| me nots?\b| (?:that|this), | (?:things|stuff)\W*$)"
+    r"(?!.*, (?:just|tell|give|what|how)\b):? \w"
+    rf"|{_DELETE} (?:(?:that|this|it)(?:,? please)?\W*$|[^,]*{_A_MEMORY}"
+    r"|my (?!.* (?:in|from|on|at) |memory \w)\w)"
+    rf"|i(?:'d| would)? (?:want|like) [^,]*(?:memory|memories|note)[^,]* (?:deleted|erased|removed)"
+    r"|stop (?:remembering|storing)\b|i (?:don't|do not|no longer) want you to remember\b"
+    r"|(?:vergiss|oubliez?|olvida|esque[cç]a|dimentica|забудь(?:те)?) "
     r"(?!.*\b(?:nicht|nie|pas)\b))"
     r"|(?:请你?|麻烦你?|帮我|你可以)*(?:把[^,]*)?(?:忘掉|忘记(?!了|密码)|忘了(?=.*吧)"
     r"|(?:删除|删掉|清除)(?=.*(?:记忆|记录|笔记|说过|这条|那条)))(?!.*(?:怎么|如何|什么|为何))"
     r"|(?:请你?|麻烦你?|帮我)*把.*(?:记忆|记录|笔记|说过|这条|那条).*(?:删除|删掉|删了|清除)|.*忘れて(?:ください)?\W*$"
 )
+# A question is a request only in the form "Could you …?" or "…, will you?".
+_REAL_QUESTION = re.compile(rf"(?!.*\b(?:{_ASKING}|will you\?|ok(?:ay)?\?))[ -~]*\?$")
 _REMEMBER = re.compile(
     rf"{_POLITE}(?:remember|note|save|keep in mind|(?:do not|don't) forget)\b"
     r"|(?:请|帮我)*(?:记住|记下|别忘)"
@@ -44,7 +55,8 @@ _REMEMBER = re.compile(
 
 def asks_to_forget(question: str) -> bool:
     """Whether some sentence is a request to forget, and does not just hold such a word."""
-    return any(map(_FORGET.match, _sentences(question)))
+    sentences = (each for each in _sentences(question) if not _REAL_QUESTION.match(each))
+    return any(map(_FORGET.match, sentences))
 
 
 def asks_to_remember(question: str) -> bool:
@@ -86,4 +98,6 @@ class ForgetGuard:
 def _sentences(question: str) -> list[str]:
     # Words that the user quotes or pastes are not the user's request.
     own = re.sub(r'(?ms)```.*?```|^>[^\n]*|"[^"]*"|“[^”]*”|「[^」]*」', " x ", question)
-    return [plain(part) for part in re.split(r"[.!?;]\s|[。！？；\n]|, (?=(?:so|please) )", own)]
+    ends = r"(?<=[.!?;])\s|[。！？；\n]|, (?=(?:so|please) \w)"
+    ends += r"|(?:,| [-–—]) (?=forget (?:my|what)\b)"
+    return [plain(part) for part in re.split(ends, own)]

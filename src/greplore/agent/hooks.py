@@ -90,7 +90,7 @@ def cites_or_abstains(attempt: Attempt) -> str | None:
     if attempt.abstention == "with_claim":
         return (
             "You say that you found nothing, and then state something with no source. Cite it, "
-            f"or write {ABSTENTION_MARK} and say only that you found nothing."
+            f"or write only {ABSTENTION_MARK} and one short sentence without commas that says so."
         )
     if attempt.shown:
         advice = " Cite the results that you used, as [path:12-14]."

@@ -1,4 +1,9 @@
-"""The agent's loop: call tools until the model answers, check the answer, and send it back."""
+"""The agent's loop: call tools until the model answers, check the answer, and send it back.
+
+`AgentLoop.run` is the loop. It keeps the messages in a `Context`, makes each call through a
+`Budget` (which raises BoundError at a limit), hands tool calls to a `ToolRunner`, and has an
+`Examiner` turn each draft into the `Attempt` that the hooks judge.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -43,6 +48,8 @@ class Setup:
 
 
 class _Round(NamedTuple):
+    """A checked draft, kept because the best one is returned if none is accepted."""
+
     attempt: Attempt
     feedback: tuple[str, ...]
     message: Message
@@ -94,7 +101,6 @@ class AgentLoop:
                     return self._finish("rounds")
                 else:
                     self._send_back(feedback)
-                    self._round += 1
         except BoundError as error:
             return self._finish(error.bound)
         except ModelError as error:
@@ -139,18 +145,15 @@ class AgentLoop:
         return feedback
 
     def _send_back(self, feedback: Sequence[str]) -> None:
+        """Tell the model what to mend, and start the next round."""
         text = prompts.sent_back(feedback)
         self._context.add_feedback(text)
-        # The real wording in feedback is source text too, so a slip takes no search to mend.
-        for attempt, *_ in self._rounds[-1:]:
-            real = [(quote.closest, quote.citation) for quote in attempt.quotes]
-            real += [(c.source_text, c.citation) for c in (*attempt.code, *attempt.figures)]
-            for words, citation in real:
-                if words and citation and " ".join(words.split()) in " ".join(text.split()):
-                    self._shown.add_text(words)
-                    self._shown.add_cited_lines(citation)
+        if self._rounds:
+            self._examiner.note_feedback(self._rounds[-1].attempt, text)
+        self._round += 1
 
     def _finish(self, stopped: Stop | None, error: str | None = None) -> Answer:
+        """The accepted draft, or the best one if the run was `stopped`."""
         answer = Answer(
             question=self._question,
             accepted=stopped is None,
@@ -175,6 +178,7 @@ class AgentLoop:
             return False
 
     def with_costs(self, answer: Answer) -> Answer:
+        """The answer with the tool calls and tokens that were spent so far."""
         return replace(answer, tool_calls=self._budget.calls, usage=self._budget.usage)
 
     def _examine(self, text: str) -> Attempt:

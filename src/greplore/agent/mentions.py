@@ -9,11 +9,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from greplore.agent.abstention import ABSTENTION_MARK, HAN, NEGATION, SOURCES, is_english, plain
+from greplore.agent.abstention import (
+    ABSTENTION_MARK,
+    HAN,
+    NEGATION,
+    SEARCH_COUNT,
+    SOURCES,
+    is_english,
+    plain,
+)
 from greplore.verify import Quote, find_citations, is_quoted_from
 
 MentionKind = Literal[
-    "user", "opponent", "memory", "title", "query", "term", "translation", "calculation", "tool"
+    "user",
+    "opponent",
+    "memory",
+    "title",
+    "query",
+    "term",
+    "translation",
+    "calculation",
+    "tool",
+    "abstention",
 ]
 # What the model writes after a figure that it worked out.
 CALCULATION_MARK = "[calculated]"
@@ -33,9 +50,10 @@ _SAYS = (
     r"|teach(?:es)?|taught|notes?|noted|warns?|warned|tells?|told|adds|explains?|advises|claims?"
     r"|argues?|insists?|calls?|called|describes?|defines?|names?|named|terms|mentions?"
     r"|remark(?:s|ed)|observe[sd]|maintain(?:s|ed)|assert(?:s|ed)|thinks|believes|holds|concludes"
-    r"|contains?|quotes?|according to|words|found|prints?|logs?|raises?|throws?|returns?|shows?"
-    r"|message|schrieb|schreibt|sagte?|écrit|dit|escrib\w+|dice|dijo|escrev\w+|scri[tv]\w+"
-    r"|пиш\w+|\w*писал\w*|говор\w+|сказа\w+)\b|说|写|曰|云|称|指出|记载|提到|原文|書い|言っ"
+    r"|contains?|quotes?|according to|(?<!other )words|found|prints?|logs?|raises?|throws?"
+    r"|returns?|shows?|message|schrieb|schreibt|sagte?|écrit|dit|escrib\w+|dice|dijo|escrev\w+"
+    r"|scri[tv]\w+|пиш\w+|\w*писал\w*|говор\w+|сказа\w+)\b"
+    r"|说|写|曰|云|称|指出|记载|提到|原文|書い|言っ"
 )
 # Both are matched against folded text: the end of the lead, and the start of the tail.
 _SAID_BEFORE = re.compile(rf"(?:{_SAYS})(?:\W*\w+){{0,6}}\W*$|{SOURCES}[^,.]{{0,30}}:\W*$")
@@ -54,7 +72,10 @@ _SEARCHING = re.compile(
 )
 _OWN_TERM = re.compile(
     r"(?:\b(?:kind|sort) of|\bso.called|\bthink of (?:it|this|that) as|所谓的?|一种"
-    r"|\b(?:might|could|would|i'll|i'd|people|some|often|commonly) call(?:ed| it)?(?: an?)?)\W*$"
+    r"|\b(?:might|could|would|i'll|i'd|people|some|often|commonly|usually|generally|sometimes)"
+    r" call(?:ed| it| this)?|(?:\bnot|n't) (?:really|exactly|quite)|\b(?:basically|essentially"
+    r"|effectively)|(?:^just|\byou (?:can|could)(?: just| also)?) (?:ask|say|type)(?: me)?)"
+    r"(?: an?)?\W*$"
 )
 # A speaker can take up another's words without owning them.
 _RESPONDING = re.compile(
@@ -64,6 +85,7 @@ _TRANSLATED = (
     r"(?:my|own|rough|literal|free|loose) translation|(?:^|[(:,] ?)(?:\w+ )?translation\b"
     r"|translate[sd](?: \w+ly)?(?: as| to| from \w+| into \w+|(?=\W*$))|[(,] ?translated\b"
     r"|\bin (?:english|chinese|german|french|spanish|japanese|russian)\W*$"
+    r"|\b(?:auf deutsch|en (?:fran[cç]ais|espa[nñ]ol)|em portugu[eê]s|in italiano|по-русски)\W*$"
     r"|译文|[意直试笔拙]译|翻译|译[为作:]|übersetz|traduc|traduz|перевод|訳|번역"
 )
 _GLOSS = re.compile(
@@ -75,8 +97,11 @@ _WORKED_OUT = re.compile(
     r"|[\d)] ?[=≈]|\[calculated\]|算[出得下]|计算|推算|换算|折合"
 )
 _LABEL = re.compile(
+    # One label serves a list of figures, as in "1, 2 and 4 seconds [calculated]".
+    r"(?:(?:,|,? ?(?:and|or|to)|[-–、]) ?\W?\d[\d.]*)*"
     r"[^\[(.;,\d]{0,25}[\[(](?:calculated|computed|(?:by )?my (?:own )?calculation|计算|推算)"
 )
+_FACTOR_IN_A_SUM = re.compile(r"\d+\s*(?:[×*/÷x][^=]{1,20})?=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,8 +175,18 @@ def is_translation(
 def is_calculated(answer: str, span: tuple[int, int], *, anywhere: bool = False) -> bool:
     """Whether the sentence says that it worked this figure out, or with `anywhere`, any before."""
     before, after = map(plain, sentence_around(answer, span))
+    # In "12 × $35 = $420" the bare factor is the model's own, and the amount is still checked.
+    if _FACTOR_IN_A_SUM.match(answer, span[0]):
+        return True
     lead = before if anywhere else before.rpartition(CALCULATION_MARK)[2]
     return bool(_WORKED_OUT.search(lead) or _LABEL.match(after))
+
+
+def counts_what_was_searched(answer: str, span: tuple[int, int]) -> bool:
+    """Whether the figure is about the search itself, as in "I searched 3 files"."""
+    before, after = sentence_around(answer, span)
+    is_count = re.match(SEARCH_COUNT, plain(answer[slice(*span)] + after))
+    return bool(is_count and _SEARCHING.search(plain(before + after)))
 
 
 def _is_owned(quote: Quote, lead: str) -> bool:

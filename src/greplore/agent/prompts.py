@@ -15,7 +15,8 @@ CHECKS = (
     "figures. Cite only lines that you were shown. Search and quote in the language of the "
     "sources. Follow a translation with (my translation), and a figure that you worked out "
     f"yourself with {CALCULATION_MARK}. If you have searched and the sources do not answer, write "
-    f"{ABSTENTION_MARK}, say so in the user's language, and add no guess."
+    f"{ABSTENTION_MARK} and one short sentence, without commas, that says so in the user's "
+    "language. Add no guess."
 )
 ADVICE = (
     "Search for the most distinctive words, and if that fails, for those that the source would "
