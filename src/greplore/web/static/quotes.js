@@ -11,9 +11,10 @@ const LABELS = {
   near: "altered",
   misattributed: "from elsewhere",
   absent: "not in the sources",
+  unchecked: "not checked in time",
 };
 
-export function markedText(text, { quotes, citations }) {
+export function markedText(text, { quotes, citations, mentions = [], code = [], figures = [] }) {
   const quoted = spansOf(
     text,
     quotes.map((quote) => quote.span),
@@ -30,7 +31,18 @@ export function markedText(text, { quotes, citations }) {
       return Object.assign(link(opening(citations[at])), { className: "citation" });
     },
   );
-  return prose(text, [...markdown(text), ...quoted, ...cited]);
+  const unchecked = spansOf(
+    text,
+    mentions.map((mention) => mention.span),
+    (at) => el("span.unchecked", { title: `Not checked (${mentions[at].kind})` }),
+  );
+  const claims = [...code, ...figures].filter((claim) => !claim.verified);
+  const failed = spansOf(
+    text,
+    claims.map((claim) => claim.span),
+    (at) => el("span.quoted.failed", { title: LABELS[claims[at].status] }),
+  );
+  return prose(text, [...markdown(text), ...quoted, ...cited, ...unchecked, ...failed]);
 }
 
 /** With `brief`, a verified quotation's words are not repeated. */

@@ -92,9 +92,15 @@ function caveatOn({ answer, stopped, error }) {
   );
 }
 
-function tagOf({ accepted, abstained, quotes }) {
+function tagOf({ accepted, abstained, quotes, mentions }) {
   if (!accepted) return el("span.tag.bad", {}, "✗ not accepted");
-  if (quotes.length)
-    return el("span.tag.good", {}, `✓ ${counted(quotes.length, "quotation")} verified`);
+  // Hooks can be turned off, so an accepted answer may still hold a false quotation.
+  const verified = quotes.filter((quote) => quote.verified).length;
+  if (verified < quotes.length)
+    return el("span.tag.bad", {}, `✗ ${counted(quotes.length - verified, "quotation")} not verified`);
+  const checked = verified ? `✓ ${counted(verified, "quotation")} verified` : "";
+  if (mentions.length && !abstained)
+    return el("span.tag", {}, [checked, `${mentions.length} unchecked`].filter(Boolean).join(", "));
+  if (checked) return el("span.tag.good", {}, checked);
   return el("span.tag", {}, abstained ? "found no answer" : "quotes nothing");
 }

@@ -38,7 +38,7 @@ async function check() {
     fill(
       verdicts,
       result.warnings.map(warning),
-      quotes.length > 0 && markedText(text, result),
+      quotes.length > 0 && markedText(text, { quotes, citations: result.citations }),
       verdictList(quotes),
       isAnyAbsent && skippedFiles(result.skipped),
     );
