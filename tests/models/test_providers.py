@@ -127,6 +127,14 @@ def test_a_server_that_refuses_prompt_caching_is_asked_without(server):
     assert "cache_control" not in json.dumps(server.heard[-1].body)
 
 
+def test_anthropics_token_is_sent_as_a_bearer_and_not_as_a_key(server, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "test-key-of-ME")
+    load_model("anthropic:open-model").chat(HELLO)
+    headers = {name.lower(): value for name, value in server.heard[0].headers.items()}
+    assert (headers["authorization"], headers.get("x-api-key")) == ("Bearer test-key-of-ME", None)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_makes_its_own_connection(server):
     model = load_model("ollama:m")

@@ -16,7 +16,6 @@ from greplore.models import load_model, notices
 from greplore.models.chat import MissingKeyError
 from greplore.models.ollama import DEFAULT_CONTEXT_WINDOW
 from greplore.models.providers import PROVIDERS
-from greplore.models.transport import KEY_VARIABLES
 
 ACTIONS = ("status", "list_needed", "compile", "compile_author", "compile_batch")
 BAR_WIDTH = 20
@@ -140,9 +139,10 @@ def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
     _show(args, {"cron": line}, line)
     if any("://" in root for root in roots):
         _warn(["Keys are never printed: if a store needs any, set them in the crontab."])
-    for provider in sorted({spec.partition(":")[0].removesuffix("-responses") for spec in specs}):
-        is_own_server = provider == "ollama" or os.getenv(PROVIDERS[provider].url_variable)
-        variable = KEY_VARIABLES[provider][0]
+    for provider in sorted({spec.partition(":")[0] for spec in specs}):
+        hosted = PROVIDERS.get(provider)
+        is_own_server = not hosted or os.getenv(hosted.url_variable)
+        variable = hosted.key_variables[0] if hosted else "OLLAMA_API_KEY"
         if os.getenv(variable) or not is_own_server:
             _warn([f"Keys are never printed: set {variable} in the crontab."])
 

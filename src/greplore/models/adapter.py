@@ -39,18 +39,6 @@ class ChatRequest:
         return sha256(ascii([*self.tools, *self.messages[:end]]).encode()).hexdigest()
 
 
-@dataclass(frozen=True, slots=True)
-class RawReply:
-    """A reply before it is checked. `ending` is "stop", "refusal" or the server's own word."""
-
-    text: str
-    calls: Sequence[ToolCall] = ()
-    ending: str | None = None
-    input_tokens: int = 0
-    output_tokens: int = 0
-    provider_data: Any = None
-
-
 class Adapter(ABC):
     """A Model behind one HTTP protocol."""
 
@@ -90,39 +78,37 @@ class Adapter(ABC):
         sendable = [replace(message, content=_encodable(message.content)) for message in messages]
         cap = min(max_tokens or self.max_reply_tokens, room)
         request = ChatRequest(sendable, tools, cap, on_text)
-        raw = self._endpoint.call(lambda: self._send(request), deadline, cancel)
-        return self._checked(raw, request, size)
+        raw, ending = self._endpoint.call(lambda: self._send(request), deadline, cancel)
+        return self._checked(raw, ending, request, size)
 
     @abstractmethod
-    async def _send(self, request: ChatRequest) -> RawReply: ...
+    async def _send(self, request: ChatRequest) -> tuple[Reply, str | None]:
+        """The reply, unchecked, and how it ended: "stop", "refusal" or the server's own word."""
 
-    def _checked(self, raw: RawReply, request: ChatRequest, size: int) -> Reply:
+    def _checked(self, raw: Reply, ending: str | None, request: ChatRequest, size: int) -> Reply:
         calls: dict[str, ToolCall] = {}
-        for call in raw.calls:
+        for call in raw.tool_calls:
             is_unique = call.id and call.id not in calls
             call_id = call.id if is_unique else f"call_{uuid.uuid4().hex[:12]}"
             calls[call_id] = ToolCall(call_id, call.name, _encodable(call.arguments))
-        written = raw.text + "".join(call.arguments for call in raw.calls)
-        usage = Usage(
-            raw.input_tokens or size,
-            raw.output_tokens or estimate_tokens(written),
-            estimated=not (raw.input_tokens and raw.output_tokens),
-        )
+        read, wrote = raw.usage.input_tokens, raw.usage.output_tokens
+        written = raw.text + "".join(call.arguments for call in raw.tool_calls)
+        usage = Usage(read or size, wrote or estimate_tokens(written), not (read and wrote))
         text = without_thinking(_encodable(raw.text))
-        if raw.ending == "refusal":
+        if ending == "refusal":
             message = f"{self.name} refused the request. Reword it, or name a --fallback."
             raise RefusedError(f"{message} {text[:300]}".strip(), usage=usage)
-        if raw.input_tokens and was_cut(request.messages, raw.input_tokens):
+        if read and was_cut(request.messages, read):
             raise PromptTooLongError(
-                f"{self.name} read {raw.input_tokens:,} tokens of about {size:,}, so its server "
+                f"{self.name} read {read:,} tokens of about {size:,}, so its server "
                 "cut the prompt. Give the server a larger window, or lower --context-window.",
                 usage=usage,
             )
         # Any other ending, known or not, means that the reply may be incomplete.
-        if raw.ending != "stop":
+        if ending != "stop":
             fills_window = size + request.max_tokens >= self.context_window
             raise IncompleteReplyError(
-                f'The reply of {self.name} was cut off (reason: "{raw.ending or "none given"}"). '
+                f'The reply of {self.name} was cut off (reason: "{ending or "none given"}"). '
                 f"Raise {'--context-window' if fills_window else '--max-reply-tokens'}, "
                 "or name a --fallback.",
                 usage=usage,
@@ -130,8 +116,7 @@ class Adapter(ABC):
         if not text and not calls:
             message = f"The reply of {self.name} was empty. Try again, or name a --fallback."
             raise IncompleteReplyError(message, usage=usage)
-        data = {self.name: raw.provider_data} if raw.provider_data else {}
-        return Reply(text, tuple(calls.values()), usage, self.name, data)
+        return Reply(text, tuple(calls.values()), usage, self.name, raw.provider_data)
 
 
 def as_text(arguments: Any) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
@@ -56,10 +57,10 @@ def load_embedder(spec: str | Embedder | None = None) -> Embedder:
     provider, _, model = spec.partition(":")
     if provider == "openai" and model:
         endpoint = hosted_endpoint(provider, model, TIMEOUT_SECONDS, retries=2)
-        return _Checked(_Served(model, endpoint, "/embeddings"))
+        return _Checked(_Served(endpoint, "/embeddings"))
     if provider == "ollama" and model:
         endpoint = ollama_endpoint(model, TIMEOUT_SECONDS, retries=2)
-        return _Checked(_Served(model, endpoint, "/v1/embeddings"))
+        return _Checked(_Served(endpoint, "/v1/embeddings"))
     return _Checked(_Local(spec))
 
 
@@ -76,7 +77,11 @@ class _Checked:
             raise InputError("embed takes a list of texts. Put a single one in a list.")
         if not texts:
             return np.zeros((0, self._dimension), np.float32)
-        vectors = _as_matrix(self._inner.embed(texts), self.name)
+        rows, vectors = self._inner.embed(texts), np.empty(0, np.float32)
+        with suppress(ValueError, TypeError):
+            vectors = np.asarray(rows, np.float32)
+        if vectors.ndim != 2 or not vectors.shape[1] or not np.isfinite(vectors).all():
+            raise ModelError(f"{self.name} did not give finite vectors, all of one dimension.")
         count, dimension = vectors.shape
         if count != len(texts):
             raise ModelError(f"{self.name} gave {count} vectors for {len(texts)} texts.")
@@ -110,33 +115,20 @@ class _Local:
 
 
 class _Served:
-    def __init__(self, model: str, endpoint: Endpoint, route: str) -> None:
-        self.name = endpoint.name
-        self._model, self._endpoint, self._route = model, endpoint, route
+    def __init__(self, endpoint: Endpoint, route: str) -> None:
+        self.name, self._endpoint, self._route = endpoint.name, endpoint, route
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Any:
         rows = []
         for start in range(0, len(texts), TEXTS_PER_REQUEST):
             batch = texts[start : start + TEXTS_PER_REQUEST]
             rows += self._endpoint.call(partial(self._request, batch))
-        return _as_matrix(rows, self.name)
+        return rows
 
     async def _request(self, texts: Sequence[str]) -> list[Any]:
         # OpenAI refuses an empty text.
         inputs = [text[:CHARACTERS_PER_TEXT] or " " for text in texts]
-        body = {"model": self._model, "input": inputs, "encoding_format": "float"}
+        body = {"model": self.name.partition(":")[2], "input": inputs, "encoding_format": "float"}
         [reply] = [event async for event in self._endpoint.post(self._route, body)]
         rows = {row.get("index", at): row["embedding"] for at, row in enumerate(reply["data"])}
-        if sorted(rows) != list(range(len(texts))):
-            raise ModelError(f"{self.name} gave {len(rows)} vectors for {len(texts)} texts.")
-        return [rows[index] for index in range(len(texts))]
-
-
-def _as_matrix(rows: Any, name: str) -> Vectors:
-    try:
-        matrix = np.asarray(rows, np.float32)
-    except (ValueError, TypeError):
-        matrix = None
-    if matrix is None or matrix.ndim != 2 or not matrix.shape[1] or not np.isfinite(matrix).all():
-        raise ModelError(f"{name} did not give vectors of finite numbers, all of one dimension.")
-    return matrix
+        return [rows[index] for index in range(len(rows))]

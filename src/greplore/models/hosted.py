@@ -3,21 +3,41 @@
 import re
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
 import pydantic_ai as ai
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.providers import infer_provider_class
 
 from greplore.errors import require
-from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo, as_text
-from greplore.models.chat import ToolCall
+from greplore.models.adapter import Adapter, ChatRequest, arguments_to_echo, as_text
+from greplore.models.chat import Reply, ToolCall, Usage
 from greplore.models.providers import default_window
 from greplore.models.transport import Endpoint, api_key
 
+_CLASSES = {
+    "openai": ("openai", "OpenAIChatModel"),
+    "openai-responses": ("openai", "OpenAIResponsesModel"),
+    "anthropic": ("anthropic", "AnthropicModel"),
+    "gemini": ("google", "GoogleModel"),
+    "openrouter": ("openrouter", "OpenRouterModel"),
+}
+_NEWER_LIMIT = "openai_chat_supports_max_completion_tokens"
 _ENDINGS = {"stop": "stop", "tool_call": "stop", "content_filter": "refusal"}
 # Settings that a request can do without, by the name that a server gives in refusing them.
 _OPTIONAL = {"temperature": "temperature", "cache_control": "cache", "max_tokens": "max_tokens"}
+
+
+class _Lenient:
+    """Fills in the fields that small servers leave out, and that nothing here reads."""
+
+    def validate_completion(self, reply: Any) -> Any:
+        reply.id, reply.model, reply.object = reply.id or "", reply.model or "", "chat.completion"
+        for name in ("prompt_tokens", "completion_tokens", "total_tokens") if reply.usage else ():
+            setattr(reply.usage, name, getattr(reply.usage, name) or 0)
+        for choice in reply.choices or ():
+            choice.index, choice.message.role = 0, "assistant"
+        return super().validate_completion(reply)  # type: ignore[misc]
 
 
 class HostedModel(Adapter):
@@ -25,18 +45,26 @@ class HostedModel(Adapter):
 
     def __init__(self, endpoint: Endpoint, context_window: int | None, reply_cap: int) -> None:
         provider, _, model = endpoint.name.partition(":")
-        window = context_window or default_window(provider, model, endpoint.url)
+        window = context_window or default_window(provider, model, endpoint.host)
         super().__init__(endpoint, window, reply_cap)
-        host = urlsplit(endpoint.url).hostname or ""
-        at_openai = provider == "openai" and host.endswith(".openai.com")
+        at_openai = provider == "openai" and endpoint.host.endswith(".openai.com")
         self.protocol = "openai-responses" if at_openai else provider
-        self._settings: dict[str, Any] = {"cache": True, "timeout": endpoint.timeout}
+        # Retries are left to `Endpoint`.
+        self._settings = {"cache": True, "timeout": endpoint.timeout, "max_retries": 0}
+        self._profile: dict[str, Any] = {}
         if self.protocol == "openai-responses":
             self._settings["openai_store"] = False
-        elif self.protocol == "openai" and not host.endswith(".azure.com"):
+            # A model that is newer than the library reasons too, and needs its reasoning back.
+            reasons = not re.search(r"gpt-[34]|chat", model)
+            self._profile = {"openai_supports_encrypted_reasoning_content": reasons}
+        elif self.protocol == "openai":
             self._settings["temperature"] = 0
-        # Azure's reasoning models refuse the older `max_tokens`, and Ollama ignores the newer name.
-        self._newer_limit = host.endswith(".azure.com")
+            self._profile = {
+                _NEWER_LIMIT: False,  # Ollama would ignore it
+                "openai_supports_strict_tool_definition": False,
+                # Reasoning in the text goes back as it came. `without_thinking` hides it.
+                "thinking_tags": ("<\0>", "</\0>"),
+            }
         self._refused: set[str] = set()
         # Claude signs its thinking over all that came before. Other models want theirs back always.
         self._signs_prefix = provider == "anthropic" or "claude" in model
@@ -44,52 +72,20 @@ class HostedModel(Adapter):
         self._connect()
 
     def _connect(self) -> Any:
-        """The library's model for this protocol. Retries are left to `Endpoint`."""
-        family = {"gemini": "google"}.get(self.protocol, self.protocol.partition("-")[0])
-        models = require(f"pydantic_ai.models.{family}", "models")
-        providers = require(f"pydantic_ai.providers.{family}", "models")
-        name, key = self._model, self._endpoint.key or "none"
-        where = {"base_url": self._endpoint.url, "http_client": self._endpoint.client}
-        if self.protocol == "gemini":
-            return models.GoogleModel(name, provider=providers.GoogleProvider(api_key=key, **where))
-        if self.protocol == "anthropic":
-            is_token = self._endpoint.key and not api_key("ANTHROPIC_API_KEY")
-            auth = {"auth_token" if is_token else "api_key": key}
-            sdk = require("anthropic", "models").AsyncAnthropic(**auth, **where, max_retries=0)
-            provider = providers.AnthropicProvider(anthropic_client=sdk)
-            return models.AnthropicModel(name, provider=provider)
-        sdk = require("openai", "models").AsyncOpenAI(api_key=key, **where, max_retries=0)
-        if self.protocol == "openrouter":
-            provider = providers.OpenRouterProvider(openai_client=sdk)
-            return models.OpenRouterModel(name, provider=provider)
-        provider = providers.OpenAIProvider(openai_client=sdk)
-        if self.protocol == "openai-responses":
-            # A model that is newer than the library reasons too, and needs its reasoning back.
-            reasons = not re.search(r"gpt-[34]|chat", name)
-            profile: dict[str, Any] = {"openai_supports_encrypted_reasoning_content": reasons}
-            return models.OpenAIResponsesModel(name, provider=provider, profile=profile)
+        """The library's model for this protocol, on this process's connections."""
+        family, model_class = _CLASSES[self.protocol]
+        to = self._endpoint
+        model = getattr(require(f"pydantic_ai.models.{family}", "models"), model_class)
+        provider: Any = infer_provider_class(family)(
+            api_key=to.key or "none", base_url=to.url, http_client=to.client
+        )
+        if family == "anthropic" and to.key and not api_key("ANTHROPIC_API_KEY"):
+            provider.client.api_key, provider.client.auth_token = None, to.key
+        if self.protocol == "openai":
+            model = type("Compatible", (_Lenient, model), {})
+        return model(self._model, provider=provider, profile=self._profile or None)
 
-        class Compatible(models.OpenAIChatModel):  # type: ignore[misc,name-defined]
-            def validate_completion(self, response: Any) -> Any:
-                # Small servers leave out fields that nothing here reads.
-                filled = {"id": response.id or "", "model": name, "object": "chat.completion"}
-                if usage := response.usage:
-                    usage.prompt_tokens = usage.prompt_tokens or 0
-                    usage.completion_tokens = usage.completion_tokens or 0
-                    usage.total_tokens = usage.prompt_tokens + usage.completion_tokens
-                for choice in response.choices or ():
-                    choice.index, choice.message.role = 0, "assistant"
-                return super().validate_completion(response.model_copy(update=filled))
-
-        profile = {
-            "openai_chat_supports_max_completion_tokens": self._newer_limit,
-            "openai_supports_strict_tool_definition": False,
-            # Reasoning in the text goes back as it came. `without_thinking` hides it from callers.
-            "thinking_tags": ("<\0>", "</\0>"),
-        }
-        return Compatible(name, provider=provider, profile=profile)
-
-    async def _send(self, request: ChatRequest) -> RawReply:
+    async def _send(self, request: ChatRequest) -> tuple[Reply, str | None]:
         try:
             response = await self._ask(self._connect(), request)
         except ai.ModelHTTPError as error:
@@ -99,12 +95,12 @@ class HostedModel(Adapter):
         except ai.exceptions.ModelEmptyResponseError:
             # A server that cannot stream sends plain JSON, which reads as an empty stream.
             if not request.on_text:
-                return RawReply("", ending="stop")
-            whole = await self._send(replace(request, on_text=None))
+                return Reply(""), "stop"
+            whole, ending = await self._send(replace(request, on_text=None))
             request.on_text(whole.text)
-            return whole
+            return whole, ending
         except ai.exceptions.ContentFilterError as error:
-            return RawReply(error.message, ending="refusal")
+            return Reply(error.message), "refusal"
         details = response.provider_details or {}
         ending = _ENDINGS.get(response.finish_reason or "") or details.get("finish_reason")
         if self.protocol == "openai" and "refusal" not in details:
@@ -112,15 +108,15 @@ class HostedModel(Adapter):
             said = details.get("finish_reason")
             ending = "stop" if said in ("eos", "eos_token") else ending
             ending = None if request.on_text and not said else ending
-        text = "".join(part.content for part in response.parts if isinstance(part, ai.TextPart))
         # Arguments that came as text stay as the model wrote them, even if they are not JSON.
-        calls = [
+        calls = tuple(
             ToolCall(c.tool_call_id, c.tool_name, as_text(c.args or {}))
             for c in response.tool_calls
-        ]
+        )
         stored = [request.digest(), ai.ModelMessagesTypeAdapter.dump_json([response]).decode()]
-        counts = response.usage.input_tokens, response.usage.output_tokens
-        return RawReply(details.get("refusal") or text, calls, ending, *counts, stored)
+        usage = Usage(response.usage.input_tokens, response.usage.output_tokens)
+        text = details.get("refusal") or response.text or ""
+        return Reply(text, calls, usage, self.name, {self.name: stored}), ending
 
     async def _ask(self, model: Any, request: ChatRequest) -> ai.ModelResponse:
         settings = {**self._settings, "max_tokens": request.max_tokens}
@@ -148,8 +144,8 @@ class HostedModel(Adapter):
 
     def _adapt(self, complaint: str) -> bool:
         """Change a setting that the server named in its refusal. False if it named none."""
-        if "max_completion_tokens" in complaint and not self._newer_limit:
-            self._newer_limit = True
+        if "max_completion_tokens" in complaint and self._profile.get(_NEWER_LIMIT) is False:
+            self._profile[_NEWER_LIMIT] = True
             return True
         named = {setting for name, setting in _OPTIONAL.items() if name in complaint}
         # Only Chat Completions can do without a limit on the reply.

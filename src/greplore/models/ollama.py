@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from greplore.models.adapter import Adapter, ChatRequest, RawReply, arguments_to_echo, as_text
-from greplore.models.chat import Message, ModelError, ToolCall
+from greplore.models.adapter import Adapter, ChatRequest, arguments_to_echo, as_text
+from greplore.models.chat import Message, ModelError, Reply, ToolCall, Usage
 from greplore.models.transport import Endpoint, api_key
 
 # Memory grows with the window, and this much fits beside an 8B model on a laptop.
@@ -65,7 +65,7 @@ class OllamaModel(Adapter):
                 self._description = {}  # the first chat says what is wrong
         return self._description
 
-    async def _send(self, request: ChatRequest) -> RawReply:
+    async def _send(self, request: ChatRequest) -> tuple[Reply, str | None]:
         body = {
             "model": self._model,
             "messages": _messages(request.messages, self.name),
@@ -90,8 +90,9 @@ class OllamaModel(Adapter):
                 request.on_text(piece)
         is_done = last.get("done", not request.on_text)
         ending = (last.get("done_reason") or "stop") if is_done else None
-        counts = [int(last.get(name) or 0) for name in ("prompt_eval_count", "eval_count")]
-        return RawReply(text, calls, ending, counts[0], counts[1], thinking)
+        usage = Usage(int(last.get("prompt_eval_count") or 0), int(last.get("eval_count") or 0))
+        data = {self.name: thinking} if thinking else {}
+        return Reply(text, tuple(calls), usage, self.name, data), ending
 
 
 def _messages(messages: Sequence[Message], model: str) -> list[dict[str, Any]]:

@@ -1,57 +1,63 @@
 """The hosted providers: where each one is, which variables hold its key, and its usual window."""
 
 import os
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from typing import NamedTuple
 
 from greplore.models.chat import MissingKeyError
-from greplore.models.transport import KEY_VARIABLES, Endpoint, api_key
+from greplore.models.transport import Endpoint, api_key
 
 # No protocol tells a server's window. Most open models take at least this.
 OPEN_MODEL_WINDOW = 32_768
 
 
-@dataclass(frozen=True, slots=True)
-class Provider:
-    """A hosted API: its address, the variable that overrides that, and its models' window."""
+class Provider(NamedTuple):
+    """A hosted API: its address, its models' window, and the variables for address and key."""
 
     url: str
-    url_variable: str
     context_window: int
+    url_variable: str
+    key_variables: tuple[str, ...]
 
 
-_OPENAI = Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", 128_000)
 PROVIDERS = {
-    "openai": _OPENAI,
-    "openai-responses": _OPENAI,
-    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", 200_000),
-    "gemini": Provider(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", 1_000_000
+    "openai": Provider(
+        "https://api.openai.com/v1", 128_000, "OPENAI_BASE_URL", ("OPENAI_API_KEY",)
     ),
-    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", 128_000),
+    "anthropic": Provider(
+        "https://api.anthropic.com",
+        200_000,
+        "ANTHROPIC_BASE_URL",
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    ),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com",
+        1_000_000,
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1", 128_000, "OPENROUTER_BASE_URL", ("OPENROUTER_API_KEY",)
+    ),
 }
+PROVIDERS["openai-responses"] = PROVIDERS["openai"]
 
 
 def hosted_endpoint(provider: str, model: str, timeout: float, retries: int) -> Endpoint:
     """The provider's own server, which needs a key, or the one that the environment names."""
-    known, variables = PROVIDERS[provider], KEY_VARIABLES[provider.partition("-")[0]]
-    url = os.environ.get(known.url_variable, "").strip().rstrip("/")
-    key = next(filter(None, map(api_key, variables)), None)
+    home, window, url_variable, key_variables = PROVIDERS[provider]
+    name, url = f"{provider}:{model}", os.environ.get(url_variable, "").strip().rstrip("/")
+    key = next(filter(None, map(api_key, key_variables)), None)
     if not (url or key):
-        raise MissingKeyError(
-            f"{provider}:{model} needs {variables[0]}, "
-            f"or {known.url_variable} for a server of your own.",
-            known.context_window,
-        )
-    hint = f"Check the network and {known.url_variable}, and that the server is running."
-    return Endpoint(f"{provider}:{model}", url or known.url, key, timeout, retries, hint)
+        message = f"{name} needs {key_variables[0]}, or {url_variable} for a server of your own."
+        raise MissingKeyError(message, window)
+    hint = f"Check the network and {url_variable}, and that the server is running."
+    return Endpoint(name, url or home, key, timeout, retries, hint)
 
 
-def default_window(provider: str, model: str, url: str) -> int:
+def default_window(provider: str, model: str, host: str) -> int:
     """Other servers that speak OpenAI's or Anthropic's protocol mostly run open models."""
-    host = urlsplit(url).hostname or ""
+    is_hosted = host.endswith((".openai.com", ".azure.com", ".anthropic.com"))
     if provider == "anthropic":
-        is_open = host != "api.anthropic.com" and "claude" not in model
-    else:
-        is_open = provider.startswith("openai") and not host.endswith((".openai.com", ".azure.com"))
-    return OPEN_MODEL_WINDOW if is_open else PROVIDERS[provider].context_window
+        is_hosted = is_hosted or "claude" in model
+    is_known = is_hosted or provider in ("gemini", "openrouter")
+    return PROVIDERS[provider].context_window if is_known else OPEN_MODEL_WINDOW

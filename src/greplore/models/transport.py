@@ -5,7 +5,6 @@ closes its connection at once, which makes a server stop generating. Other conne
 """
 
 import asyncio
-import ipaddress
 import json
 import os
 import random
@@ -18,7 +17,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from threading import Event, Lock, Thread
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import httpx2
 
@@ -39,13 +37,6 @@ FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60.0
 # How soon a call notices `cancel`.
 POLL_SECONDS = 0.05
-KEY_VARIABLES = {
-    "ollama": ("OLLAMA_API_KEY",),
-    "openai": ("OPENAI_API_KEY",),
-    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    "openrouter": ("OPENROUTER_API_KEY",),
-}
 
 _TOO_LONG = re.compile(
     r"context.(length|window|size)|prompt is too long|input (length|token)", re.I
@@ -67,25 +58,23 @@ class Endpoint:
     if_unknown: str = "Check the model's name and the server's address."
 
     def __post_init__(self) -> None:
-        try:
-            parts = urlsplit(self.url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-            httpx2.URL(self.url)
-        except (ValueError, httpx2.InvalidURL):
-            usable = False
-        if not usable:
-            raise InputError(
-                redact(f'{self.name}: "{self.url}" is not an address like http://127.0.0.1:8000.')
-            )
+        with suppress(httpx2.InvalidURL):
+            url = httpx2.URL(self.url)
+            if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+                return
+        raise InputError(
+            redact(f'{self.name}: "{self.url}" is not an address like http://127.0.0.1:8000.')
+        )
+
+    @property
+    def host(self) -> str:
+        return httpx2.URL(self.url).host
 
     @property
     def client(self) -> httpx2.AsyncClient:
         """This process's pool of connections, to local servers or to the others."""
-        host = urlsplit(self.url).hostname or ""
-        is_local = host == "localhost"
-        with suppress(ValueError):
-            is_local = (address := ipaddress.ip_address(host)).is_loopback or address.is_unspecified
-        return _client(os.getpid(), is_local)
+        is_local = re.fullmatch(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1?", self.host)
+        return _client(os.getpid(), bool(is_local))
 
     def call(
         self,
@@ -193,7 +182,9 @@ class Endpoint:
 def _client(_process: int, is_local: bool) -> httpx2.AsyncClient:
     # A proxy from the environment would carry a local model's text off the machine.
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-    return httpx2.AsyncClient(trust_env=not is_local, timeout=timeout)
+    # The default of 5 s would drop the connection during a slow tool call.
+    limits = httpx2.Limits(keepalive_expiry=60)
+    return httpx2.AsyncClient(trust_env=not is_local, timeout=timeout, limits=limits)
 
 
 @cache
@@ -213,10 +204,10 @@ def api_key(variable: str) -> str | None:
 
 def redact(text: str) -> str:
     """Servers echo keys in their errors, and addresses may carry passwords."""
-    for variable in sum(KEY_VARIABLES.values(), ()):
+    for variable, key in os.environ.items():
         # A shorter value is a stand-in such as "x" or "ollama", which is also a common word.
-        if len(key := os.environ.get(variable, "").strip()) >= 8:
-            text = text.replace(key, "[key]")
+        if variable.endswith(("_API_KEY", "_AUTH_TOKEN")) and len(key.strip()) >= 8:
+            text = text.replace(key.strip(), "[key]")
     return _CREDENTIALS_IN_URL.sub("", text)
 
 
