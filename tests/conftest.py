@@ -64,6 +64,26 @@ def cli():
     return run
 
 
+@pytest.fixture
+def cli_in_process(capsys):
+    """Like `cli`, without a new process and the seconds that its imports take."""
+    from greplore.cli import main
+
+    def run(*arguments, env=None, cwd=None):
+        capsys.readouterr()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(cwd or ".")
+            for name, value in (env or {}).items():
+                patch.setenv(name, str(value))
+            try:
+                status = main(list(map(str, arguments)))
+            except SystemExit as refusal:  # from argparse
+                status = refusal.code
+        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of unpacked public data sets."""

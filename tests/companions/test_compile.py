@@ -75,6 +75,11 @@ def counts(root, **options):
 
 
 @pytest.fixture
+def cli(cli_in_process):
+    return cli_in_process
+
+
+@pytest.fixture
 def book(root):
     return write_files(root, {"pots/book.txt": BOOK})
 

@@ -29,6 +29,11 @@ def _case(id, type, question, answer, fact, fillers=34):
 
 
 @pytest.fixture
+def cli(cli_in_process):
+    return cli_in_process
+
+
+@pytest.fixture
 def cases():
     """In LongMemEval's format. Words find the first two; the third shares none with its gold."""
     return [
