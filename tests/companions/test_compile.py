@@ -394,6 +394,9 @@ def test_the_cron_line_works_as_it_is(tmp_path, cli):
         command = done.stdout.removeprefix("0 5 * * * ")
         assert not re.search(r"(?<!\\)%", command)
         bare = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
+        assert "OPENAI_BASE_URL=" in command
+        # Loading a hosted model's library would take seconds, and prove nothing more.
+        command = command.replace("openai:m", "ollama:f")
         subprocess.run(command.replace("\\%", "%"), shell=True, env=bare, cwd=tmp_path, check=True)
     assert counts(folder, languages="zh") == (1, 0, 0)
 

@@ -5,7 +5,7 @@ import multiprocessing
 from dataclasses import replace
 
 import pytest
-from scripted import Fail, Say, call
+from scripted import Fail, Say, ScriptedServer, call
 from strict_servers import SPECS, Refuse, StrictServer
 
 from greplore import Agent
@@ -127,12 +127,13 @@ def test_a_server_that_refuses_prompt_caching_is_asked_without(server):
     assert "cache_control" not in json.dumps(server.heard[-1].body)
 
 
-def test_anthropics_token_is_sent_as_a_bearer_and_not_as_a_key(server, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "test-key-of-ME")
-    load_model("anthropic:open-model").chat(HELLO)
-    headers = {name.lower(): value for name, value in server.heard[0].headers.items()}
-    assert (headers["authorization"], headers.get("x-api-key")) == ("Bearer test-key-of-ME", None)
+def test_anthropics_token_is_sent_as_a_bearer_and_not_as_a_key():
+    with ScriptedServer() as server, pytest.MonkeyPatch.context() as patch:
+        patch.delenv("ANTHROPIC_API_KEY")
+        patch.setenv("ANTHROPIC_AUTH_TOKEN", "a-token")
+        load_model("anthropic:m").chat(HELLO)
+    headers = server.heard[0].headers
+    assert (headers["authorization"], headers.get("x-api-key")) == ("Bearer a-token", None)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
