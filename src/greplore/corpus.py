@@ -195,7 +195,9 @@ class Corpus:
             glossary = Glossary.of(everything, collection) if request.is_ranked else None
             engine: Callable[..., SearchResult] = search
             if self._hybrid_ranker:
-                engine = partial(self._hybrid_ranker.search, retrieval=retrieval)
+                from greplore.semantic.folder import hybrid_search
+
+                engine = partial(hybrid_search, self._hybrid_ranker, retrieval=retrieval)
             if len(view.with_roles("companion")):
                 from greplore.companions.bridge import search_through_companions
 
@@ -360,7 +362,7 @@ class Corpus:
     ) -> None:
         self._hybrid_ranker = None
         if semantic or embedder is not None or reranker is not None:
-            from greplore.semantic.folder import HybridRanker
+            from greplore.semantic.hybrid import HybridRanker
 
             self._hybrid_ranker = HybridRanker(
                 semantic=semantic,

@@ -1,5 +1,6 @@
 """Files on this machine: safe reads, atomic writes, the cache's folder, and its cores."""
 
+import errno
 import os
 import stat
 import sys
@@ -82,6 +83,21 @@ def remove_folder(folder: str | os.PathLike[str]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def sync_folder(folder: str | os.PathLike[str]) -> None:
+    """Make a new or removed name survive a power cut. Syncing the file alone does not."""
+    if sys.platform == "win32":  # it cannot open a folder, and journals names itself
+        return
+    with suppress(PermissionError):  # a folder may be writable and not readable
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems cannot
+                raise
+        finally:
+            os.close(descriptor)
+
+
 def write_atomically(
     path: str | os.PathLike[str],
     data: bytes | Iterable[bytes | memoryview],
@@ -105,6 +121,8 @@ def write_atomically(
         with suppress(FileNotFoundError):
             os.chmod(temporary, os.stat(path).st_mode & 0o7777)
         os.replace(temporary, path)
+        if durable:
+            sync_folder(os.path.dirname(path))
     except BaseException:
         with suppress(OSError):
             os.unlink(temporary)

@@ -97,7 +97,8 @@ def _dispatch(argv: list[str]) -> int:
     command.add_arguments(parser)
     # Lets options stand between positional arguments, which subparsers rule out.
     parse = parser.parse_args if parser._subparsers else parser.parse_intermixed_args
-    return int(command.run(parse(_with_attached_queries(argv[1:]))))
+    takes_e = "-e" in parser._option_string_actions
+    return int(command.run(parse(_with_attached_queries(argv[1:]) if takes_e else argv[1:])))
 
 
 def _run_no_command(argv: list[str]) -> int:

@@ -8,7 +8,12 @@ from typing import Any
 from greplore.agent import bounds, hooks
 from greplore.agent.agent import DELIVERIES
 from greplore.cli.model_options import add_model_arguments, model_from
-from greplore.cli.options import add_json_argument, add_semantic_arguments, memory_from
+from greplore.cli.options import (
+    add_json_argument,
+    add_memory_pins,
+    add_semantic_arguments,
+    memory_from,
+)
 from greplore.cli.output import note
 from greplore.errors import InputError
 
@@ -31,6 +36,7 @@ def add_agent_arguments(parser: argparse.ArgumentParser, *, output: bool = True)
 
     group = parser.add_argument_group("way of working")
     group.add_argument("--memory", metavar="FOLDER", help="also give the agent this memory")
+    add_memory_pins(group)
     group.add_argument(
         "--forget",
         choices=("requested", "confirm", "never") if output else ("requested", "never"),

@@ -11,6 +11,7 @@ from greplore.cli.mcp import is_home_or_top, names_a_corpus
 from greplore.cli.options import (
     add_collection_argument,
     add_corpus_arguments,
+    add_memory_pins,
     add_semantic_arguments,
     corpus_from,
 )
@@ -39,9 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const="",
         metavar="FOLDER",
-        help="add the memory tools, which write to this folder (default: $GREPLORE_MEMORY, then "
-        "one in the user's data folder)",
+        help="add the memory tools, and a brief at the start of each conversation (default folder: "
+        "$GREPLORE_MEMORY, then one in the user's data folder)",
     )
+    add_memory_pins(parser)
+    add("--capture", action="store_true", help="also store what is said in each turn")
     add("--approve", action="store_true", help="let the client call the tools without asking")
     add_semantic_arguments(parser)
 
@@ -50,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     plan = plan_for(args)
     corpus_arguments = _corpus_arguments(args)
     memory = _memory_folder(args)
-    hooks = _hooks(args, corpus_arguments, memory)
+    hooks = _hooks(args, corpus_arguments, memory, plan)
     plan.install(
         Installation(
             corpus_arguments=corpus_arguments,
@@ -62,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
     if carry_out(plan, args, f"{plan.client.title} is already set up this way."):
         if memory:
             print(printable(f"Memories are kept in {memory}"))
+        if args.capture:
+            print("What is said in each turn is stored there. What looks like a key is masked.")
         for step in (*plan.client.steps, *(plan.client.hook_steps if hooks else ())):
             print(f"Next: {step}")
     return 0
@@ -89,13 +94,28 @@ def carry_out(plan: Plan, args: argparse.Namespace, if_unchanged: str) -> bool:
 
 
 def _hooks(
-    args: argparse.Namespace, corpus_arguments: list[str], memory: str | None
+    args: argparse.Namespace, corpus_arguments: list[str], memory: str | None, plan: Plan
 ) -> list[ClientHook]:
     """The commands that the client is to run by itself."""
     hooks = []
     if args.hook or args.strict:
         arguments = ["hook", *corpus_arguments, *_flags(args, "strict")]
         hooks.append(ClientHook("answer given", "checking quotations", arguments))
+    if not memory:
+        return hooks
+    where = ["--hook", f"--memory={memory}"]
+    where += [f"--scope={args.memory_scope}"] if args.memory_scope else []
+    if "conversation start" in plan.client.hook_events:
+        hooks.append(
+            ClientHook("conversation start", "reading memory", ["memory", "brief", *where])
+        )
+    else:
+        plan.notes.append(f"{plan.client.title} gets no brief. Its agent must call recall itself.")
+    if args.capture:
+        where += [f"--author={args.memory_author}"] if args.memory_author else []
+        hooks.append(
+            ClientHook("turn end", "storing what was said", ["memory", "capture", *where[1:]])
+        )
     return hooks
 
 
@@ -124,13 +144,13 @@ def _server_arguments(args: argparse.Namespace, memory: str | None) -> list[str]
     for name in ("embedder", "reranker"):
         if (model := getattr(args, name)) and os.path.isdir(model):
             setattr(args, name, _absolute(model))
-    return _flags(args, "semantic", "embedder", "reranker") + (
+    return _flags(args, "semantic", "embedder", "reranker", "memory_scope", "memory_author") + (
         [f"--memory={memory}"] if memory else []
     )
 
 
 def _memory_folder(args: argparse.Namespace) -> str | None:
-    if args.memory is None:
+    if args.memory is None and not (args.capture or args.memory_scope or args.memory_author):
         return None
     if folder := args.memory or os.environ.get("GREPLORE_MEMORY"):
         return _absolute(folder)

@@ -6,6 +6,7 @@ import os
 from greplore.cli.options import (
     add_collection_argument,
     add_corpus_arguments,
+    add_memory_pins,
     add_semantic_arguments,
     corpus_from,
     memory_from,
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_semantic_arguments(parser)
     add = parser.add_argument
     add("--memory", metavar="FOLDER", help="add the memory tools, which write to this folder")
+    add_memory_pins(parser)
     add(
         "--max-bytes",
         type=int,

@@ -143,11 +143,19 @@ def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
     )
 
 
+def add_memory_pins(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--memory-scope", metavar="NAME", help="confine the memory to this scope")
+    parser.add_argument("--memory-author", metavar="NAME", help="the author of all that is stored")
+
+
 def memory_from(args: argparse.Namespace) -> "Memory | None":
     """The folder of --memory, read with the same models and cache as the corpus."""
     if not args.memory:
+        if args.memory_scope or args.memory_author:
+            raise InputError("--memory-scope and --memory-author need --memory FOLDER.")
         return None
     from greplore.memory import Memory
 
     models = {"embedder": args.embedder, "reranker": args.reranker}
+    models |= {"scope": args.memory_scope, "author": args.memory_author}
     return Memory(args.memory, semantic=args.semantic, cache=not args.no_cache, **models)

@@ -129,7 +129,9 @@ class Indexer:
                 self._open_cached()
                 holdings, missing = _match(wanted, self._segments, distrust)
             needed = _with_reusable(holdings.live, self._segments, missing)
-            merged = segments_to_merge(needed) if deadline.remaining > _MERGE_SECONDS else []
+            max_cost = getattr(self.store, "segment_bytes", math.inf)
+            has_time = deadline.remaining > _MERGE_SECONDS
+            merged = segments_to_merge(needed, max_cost) if has_time else []
             stored = {}
             for segment in merged:
                 for extent in compress(range(len(segment.paths)), holdings.live[segment]):

@@ -6,10 +6,11 @@ from itertools import islice
 
 from greplore.deadline import Deadline
 from greplore.memory.events import all_events
+from greplore.memory.ranking import word_ranker
 from greplore.memory.results import Event, Recalled, Records, Timeline
-from greplore.memory.scoring import Hit, word_ranker
-from greplore.memory.showing import Page
-from greplore.memory.snapshot import Filters, Snapshot
+from greplore.memory.scoring import Candidate
+from greplore.memory.showing import PassageBuilder
+from greplore.memory.snapshot import MemoryFilters, Snapshot
 from greplore.search.engine import REGEX_SECONDS, find_matches
 from greplore.search.glossary import Glossary
 from greplore.search.rank import Ranker
@@ -23,31 +24,31 @@ _ON_SUBJECT = 0.4
 _MAX_SUBJECT_FILES = 2000
 
 
-def grep(snapshot: Snapshot, request: Request, filters: Filters) -> Recalled:
+def grep(snapshot: Snapshot, request: Request, filters: MemoryFilters) -> Recalled:
     """The notes and turns in whose text or events the regex matches, newest first."""
     view, deadline = snapshot.select(filters), Deadline(REGEX_SECONDS)
     pattern = Pattern(request.queries[0], case_sensitive=request.case_sensitive)
-    matching = [file.path for file in find_matches(view, request, deadline).files()]
+    matching = {file.path for file in find_matches(view, request, deadline).files()}
 
-    def find() -> Iterator[Hit]:
+    def find() -> Iterator[Candidate]:
         for record in snapshot.newest_first(matching):
             for index, turn in enumerate(record.turns):
                 if turn.text.strip() and filters.admits(turn.at):
                     count = sum(1 for _ in pattern.find(turn.text))
                     labels = (event.label for event in snapshot.events(record, index))
                     if count := count or sum(any(pattern.find(each)) for each in labels):
-                        yield Hit(record, index, score=count)
+                        yield Candidate(record, index, score=count)
             if deadline.passed():
                 return
 
-    def first_match(hit: Hit) -> tuple[int, int]:
+    def first_match(hit: Candidate) -> tuple[int, int]:
         start, end, *_ = next(pattern.find(hit.turn.text), (0, 0))
         return start, max(end, start + 1)
 
     is_counted = len(matching) <= _MAX_COUNTED_FILES
     hits = list(islice(find(), None if is_counted else request.offset + request.limit + 1))
-    page = Page(snapshot, first_match, request.limit, request.budget)
-    page.fill(hits[request.offset :])
+    page = PassageBuilder(snapshot, first_match, request.limit, request.budget)
+    page.fill([hit] for hit in hits[request.offset :])
     end = request.offset + len(page.passages)
     warnings = snapshot.warnings
     if deadline.cut_work_short:
@@ -65,9 +66,9 @@ def grep(snapshot: Snapshot, request: Request, filters: Filters) -> Recalled:
     )
 
 
-def listing(snapshot: Snapshot, filters: Filters, limit: int, offset: int) -> Records:
+def listing(snapshot: Snapshot, filters: MemoryFilters, limit: int, offset: int) -> Records:
     view = snapshot.select(filters)
-    records = snapshot.newest_first(view.paths)
+    records = snapshot.newest_first(set(view.paths))
     if filters.has_dates:
         found = [r for r in records if any(map(filters.admits, [t.at for t in r.turns] or [r.at]))]
         total = len(found)
@@ -77,7 +78,7 @@ def listing(snapshot: Snapshot, filters: Filters, limit: int, offset: int) -> Re
 
 
 def timeline(
-    snapshot: Snapshot, query: str | None, filters: Filters, limit: int, offset: int
+    snapshot: Snapshot, query: str | None, filters: MemoryFilters, limit: int, offset: int
 ) -> Timeline:
     """Here `since` and `until` apply to the events' days, not to when they were spoken of."""
     first, last = filters.days

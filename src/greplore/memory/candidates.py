@@ -4,47 +4,50 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import accumulate, islice
+from itertools import islice
 
 from greplore.backend import View
 from greplore.memory.kinds import Kind
-from greplore.memory.question import Question
-from greplore.memory.snapshot import Filters, Snapshot
+from greplore.memory.query import RecallQuery
+from greplore.memory.scoring import IN_SPAN, IN_SPAN_ALONE
+from greplore.memory.snapshot import MemoryFilters, Snapshot
 from greplore.search.rank import Ranker
+from greplore.search.request import Request
 
-# What a memory of the days that a question names gains,
-IN_SPAN = 0.6
-# and its share of the best score if the question is about those days themselves.
-IN_SPAN_ALONE = 0.4
+# The fewest files that a recall reads.
+MIN_FILES = 40
+# About the size of a header, which takes none of the budget.
+_HEADER_BYTES = 150
+_USUAL_TURN_BYTES = 500
 # So that a flood of one kind cannot crowd out another before the texts are compared.
 _PER_KIND = 6
-# Past this much text, only as many files are read as there are results wanted.
+# Past this much text, only as many files are read as it takes to fill the page.
 _AFFORDABLE_BYTES = 4_000_000
 # The cache takes v1.2.3.4 to hold v1.2.3. This many files are read to tell them apart.
 _MAX_IDENTIFIER_CHECKS = 5000
 
 
-def candidates(
+def candidate_files(
     snapshot: Snapshot,
     view: View,
     ranker: Ranker,
-    question: Question,
-    filters: Filters,
+    query: RecallQuery,
+    filters: MemoryFilters,
     kinds: Mapping[str, Kind],
-    *,
-    depth: int,
-    wanted: int,
+    request: Request,
 ) -> list[str]:
-    scores = _timed(snapshot, view, question, dict(ranker.file_scores))
+    """The best files by their words, their kind and the days asked for."""
+    scores = _timed(snapshot, view, query, dict(ranker.file_scores))
     if ranker.query.required:
         scores = {path: scores.get(path, 0) + 1e-6 for path in ranker.file_counts()}
-    today, days, kind_of = question.now.toordinal(), snapshot.days, snapshot.kinds
+    today, known = query.now.toordinal(), snapshot.days_and_kinds
 
     @cache
-    def boost(kind: str, day: int) -> float:
+    def boost(day_and_kind: tuple[int, str]) -> float:
+        day, kind = day_and_kind
         return kinds[kind].boost(today - day) if kind in kinds else 1.0
 
-    scores = {path: score * boost(kind_of[path], days[path]) for path, score in scores.items()}
+    scores = {path: score * boost(known[path]) for path, score in scores.items()}
 
     def admitted(among: Mapping[str, float]) -> Iterator[str]:
         for path in best_first(among):
@@ -53,8 +56,8 @@ def candidates(
                 yield path
 
     chosen: list[str] = []
-    if question.identifiers:
-        terms = (ranker.query.by_text[text] for text in question.identifiers)
+    if query.identifiers:
+        terms = (ranker.query.by_text[text] for text in query.identifiers)
         forms = [ranker.expansion.forms[term] for term in terms if term in ranker.expansion.forms]
         held = Counter(path for counts in ranker.searcher.file_counts(forms) for path in counts)
         step = max(scores.values(), default=0) + 1
@@ -62,19 +65,30 @@ def candidates(
         exact = (
             path
             for path in islice(holders, _MAX_IDENTIFIER_CHECKS)
-            if any(question.identifiers_in(turn.text) for turn in snapshot.record(path).turns)
+            if any(query.identifiers_in(turn.text) for turn in snapshot.record(path).turns)
         )
-        chosen += islice(exact, depth)
-    chosen += islice(admitted(scores), depth)
-    chosen = list(dict.fromkeys(chosen))
-    sizes = accumulate(view.document(path).entry.size for path in chosen)
-    chosen = chosen[: max(sum(size <= _AFFORDABLE_BYTES for size in sizes), wanted)]
+        chosen += _enough(exact, view, request)
+    chosen += _enough(admitted(scores), view, request)
     by_kind: dict[str, dict[str, float]] = defaultdict(dict)
     for path, score in scores.items():
-        by_kind[kind_of[path]][path] = score
+        by_kind[known[path][1]][path] = score
     for name in kinds:
         chosen += islice(admitted(by_kind[name]), _PER_KIND)
     return list(dict.fromkeys(chosen))
+
+
+def _enough(paths: Iterator[str], view: View, request: Request) -> Iterator[str]:
+    """At least MIN_FILES if that is affordable, and always more than the page can show."""
+    read = on_page = 0
+    for count, path in enumerate(paths, -request.offset):
+        is_page_full = count > request.limit or (on_page > 2 * request.budget and count > 1)
+        if is_page_full and (count + request.offset >= MIN_FILES or read > _AFFORDABLE_BYTES):
+            return
+        size = view.document(path).entry.size
+        read += size
+        # A conversation may give one short turn, and a note gives all of its text.
+        on_page += min(max(size - _HEADER_BYTES, 1), _USUAL_TURN_BYTES) * (count >= 0)
+        yield path
 
 
 def best_first(scores: Mapping[str, float]) -> Iterator[str]:
@@ -87,14 +101,14 @@ def best_first(scores: Mapping[str, float]) -> Iterator[str]:
 
 
 def _timed(
-    snapshot: Snapshot, view: View, question: Question, scores: dict[str, float]
+    snapshot: Snapshot, view: View, query: RecallQuery, scores: dict[str, float]
 ) -> dict[str, float]:
     fits: dict[str, float] = {}
-    for span in question.spans:
+    for span in query.spans:
         # A day beside the span may be in it, in the asker's zone.
         fits = dict.fromkeys(snapshot.said_in(*span), 0.5) | fits
         fits |= dict.fromkeys(snapshot.said_in(*span, slack=0) | snapshot.with_events_in(*span), 1)
-    alone = IN_SPAN_ALONE * max(scores.values(), default=1.0) * question.is_about_time
+    alone = IN_SPAN_ALONE * max(scores.values(), default=1.0) * query.is_about_time
     for path, fit in fits.items():
         if path in scores or (alone and path in view):
             scores[path] = (scores.get(path, 0) + alone * fit) * (1 + IN_SPAN * fit)

@@ -24,6 +24,12 @@ def checked_names(what: str, values: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (checked_name(what, value) for value in many))))
 
 
+def checked_text(text: object) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError("The memory is empty. Give it some text.")
+    return text
+
+
 def checked_turns(
     messages: Iterable[Mapping[str, Any]], at: datetime, earlier: Sequence[Turn] = ()
 ) -> tuple[Turn, ...]:

@@ -51,7 +51,9 @@ _YEAR = r"(?:19|20)\d\d"
 Days = tuple[date, date]
 
 
-class Mention(NamedTuple):
+class DateExpression(NamedTuple):
+    """Words of a text that name some days, and those days."""
+
     start: date
     end: date  # the last day
     expression: str
@@ -65,7 +67,7 @@ class _Context(NamedTuple):
     is_future: bool
 
 
-def mentions(text: str, today: date) -> Iterator[Mention]:
+def mentions(text: str, today: date) -> Iterator[DateExpression]:
     finder, rules = _compiled()
     for start, end, *_ in finder.find(text):
         expression = text[start:end]
@@ -82,7 +84,7 @@ def mentions(text: str, today: date) -> Iterator[Mention]:
                 break
             slack = _SLACK[_UNITS.get(parts[2], parts[2])] if resolve in (_ago, _ahead) else 0
             is_relative = resolve not in (_written, _numeric, _month, _year)
-            yield Mention(*days, expression, start, slack, is_relative)
+            yield DateExpression(*days, expression, start, slack, is_relative)
             break
 
 

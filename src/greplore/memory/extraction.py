@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from greplore.memory.record import Generated, Record
+from greplore.memory.record import GeneratedEvent, Record
 from greplore.models import Message, Model, ModelError, estimate_tokens, load_model
 from greplore.semantic import chunk_spans
 
@@ -24,7 +24,7 @@ _MAX_EVENT_CHARS = 200
 def with_generated_events(record: Record, spec: str | Model | None) -> Record:
     model = load_model(spec)
     room = min(int(model.context_window * _WINDOW_SHARE), _MAX_TOKENS_PER_CALL)
-    events: list[Generated] = []
+    events: list[GeneratedEvent] = []
     for turns, text in _batches(record, room):
         reply = model.chat([Message("system", _INSTRUCTIONS), Message("user", text)])
         events += _events(reply.text, turns, model.name)
@@ -50,12 +50,12 @@ def _batches(record: Record, room: int) -> Iterator[tuple[set[int], str]]:
         yield turns, "\n\n".join(pieces)
 
 
-def _events(reply: str, turns: set[int], model_name: str) -> list[Generated]:
+def _events(reply: str, turns: set[int], model_name: str) -> list[GeneratedEvent]:
     try:
         # Models wrap JSON in a code fence or a sentence.
         rows = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
         events = [
-            Generated(
+            GeneratedEvent(
                 date.fromisoformat(row["date"][:10]),
                 int(row["turn"]),
                 " ".join(row["event"].split())[:_MAX_EVENT_CHARS],

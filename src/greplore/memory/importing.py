@@ -1,20 +1,24 @@
-"""Read JSON Lines of messages, Claude Code transcripts and Markdown files as memories."""
+"""Take in files of messages, agent clients' transcripts and Markdown as memories."""
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from greplore.disk import cannot_read
 from greplore.errors import InputError, NotFoundError
-from greplore.memory.checks import checked_name, text_of
+from greplore.memory.capture import is_captured, masking_notice
+from greplore.memory.checks import checked_name
+from greplore.memory.files import MemoryFiles
 from greplore.memory.kinds import CONVERSATION
 from greplore.memory.record import Record, Turn, digest, file_name, moment
 from greplore.memory.results import Imported
+from greplore.memory.transcripts import MessageReader, Utterance
 from greplore.sources.local import LocalStore
 from greplore.sources.rules import Rules
 from greplore.sources.store import Skip
@@ -24,21 +28,18 @@ from greplore.text.lines import split_lines
 
 _MARKDOWN = (".md", ".markdown")
 _MESSAGES = (".jsonl", ".ndjson", ".json")
-_ID_KEYS = ("conversation_id", "session_id", "sessionId", "conversation", "session")
-_TIME_KEYS = ("at", "timestamp", "created_at", "time", "date")
 # A transcript with its tool output may be many times the size of what is kept of it.
 _MAX_FILE_BYTES = 512 << 20
-# A count of seconds since 1970 reaches this in the year 5138, so a larger one counts milliseconds.
-_MILLISECONDS_FROM = 1e11
 _MAX_REPORTED_LINES = 20
 
 
-def import_path(source: Path, folder: Path, write: Callable[[Record], str]) -> Imported:
+def import_path(source: Path, memories: MemoryFiles, labels: Mapping[str, Any]) -> Imported:
     """Ids come from the source, so importing it again updates what it gave before."""
     files = LocalStore(str(source), Rules())
     listing = files.scan()
-    ids, skipped = [], [skip for skip in listing.skipped if skip.reason != "hidden"]
-    store = os.path.join(os.path.realpath(folder), "")
+    done = Imported([], [skip for skip in listing.skipped if skip.reason != "hidden"])
+    store = os.path.join(os.path.realpath(memories.path), "")
+    conversations: dict[str, list[Record]] = defaultdict(list)
     for path, entry in sorted(listing.entries.items()):
         place = files.locate(path)
         modified = datetime.fromtimestamp(int(entry.modified), UTC)
@@ -52,20 +53,26 @@ def import_path(source: Path, folder: Path, write: Callable[[Record], str]) -> I
             if is_binary(data := files.read(path)):
                 raise InputError("binary")
             if path.lower().endswith(_MARKDOWN):
-                ids.append(write(_document(decode(data), path, place, modified)))
+                document = _document(decode(data), path, place, modified)
+                done.ids.append(memories.update(replace(document, **labels)))
                 continue
-            chats = _Chats(path, place, modified)
-            chats.read(decode(data))
-            skipped += chats.skipped
-            for record in chats.records():
-                ids.append(write(record))
+            for name, said in _read_messages(decode(data), path, place, done).items():
+                record = _conversation(name, list(said.values()), path, place, modified)
+                conversations[name].append(replace(record, **labels))
         except InputError as error:
-            skipped.append(Skip(path, str(error)))
+            done.skipped.append(Skip(path, str(error)))
         except OSError as error:
-            skipped.append(Skip(path, cannot_read(error)))
-    if not ids and not skipped:
+            done.skipped.append(Skip(path, cannot_read(error)))
+    for name, versions in conversations.items():
+        try:
+            if is_captured(memories.path, name):
+                raise InputError(f'"{name}" was captured as it took place')
+            done.ids.append(memories.update(_joined(versions, memories, done.notices)))
+        except InputError as error:
+            done.skipped.extend(Skip(each.source or "", str(error)) for each in versions)
+    if not done.ids and not done.skipped:
         raise NotFoundError(f'"{source}" holds no file to import. Name Markdown or JSON Lines.')
-    return Imported(list(dict.fromkeys(ids)), skipped)
+    return done
 
 
 def _id_of(place: str) -> str:
@@ -90,67 +97,82 @@ def _document(text: str, path: str, place: str, at: datetime) -> Record:
     )
 
 
-class _Chats:
-    """The conversations of one file."""
+def _read_messages(
+    text: str, path: str, place: str, done: Imported
+) -> dict[str, dict[object, Utterance]]:
+    reader, failures = MessageReader(_id_of(place)), []
+    for number, line in enumerate(_lines(text), 1):
+        try:
+            if line.strip():
+                reader.take(json.loads(line), number)
+        except (ValueError, RecursionError) as error:
+            cause = str(error) if isinstance(error, InputError) else "not JSON"
+            failures.append(Skip(path, f"line {number}: {cause}"))
+    if not reader.conversations and not failures:
+        raise InputError("no messages")
+    done.skipped.extend(failures[:_MAX_REPORTED_LINES])
+    if len(failures) > _MAX_REPORTED_LINES:
+        done.skipped.append(Skip(path, f"{len(failures) - _MAX_REPORTED_LINES} more lines"))
+    done.notices.extend(f"{path}: {notice}" for notice in masking_notice(reader.masked))
+    if reader.unread_times:
+        done.notices.append(
+            f"{path}: Messages whose time cannot be read: {reader.unread_times}. "
+            "Each has the time of the one before it, or else the file's."
+        )
+    return reader.conversations
 
-    def __init__(self, path: str, place: str, modified: datetime) -> None:
-        self._path, self._own_id, self._modified = path, _id_of(place), modified
-        self._turns: dict[str, list[tuple[str, str, datetime | None]]] = defaultdict(list)
-        self.skipped: list[Skip] = []
 
-    def read(self, text: str) -> None:
-        failures = []
-        for number, line in enumerate(_lines(text), 1):
-            try:
-                if line.strip():
-                    self._take(json.loads(line), number)
-            except (ValueError, RecursionError, OverflowError, OSError) as error:
-                cause = str(error) if isinstance(error, InputError) else "not JSON, or a bad time"
-                failures.append(Skip(self._path, f"line {number}: {cause}"))
-        self.skipped = failures[:_MAX_REPORTED_LINES]
-        if more := len(failures) - len(self.skipped):
-            self.skipped.append(Skip(self._path, f"{more} more lines"))
-        if not self._turns and not failures:
-            raise InputError("no messages")
+def _conversation(
+    memory_id: str, messages: Sequence[Utterance], path: str, place: str, modified: datetime
+) -> Record:
+    at = next((each.at for each in messages if each.at), modified)
+    turns: list[Turn] = []
+    for role, text, when in messages:
+        turns.append(Turn(role, text, when or (turns[-1].at if turns else at)))
+    return Record(
+        id=memory_id,
+        kind=CONVERSATION,
+        at=at,
+        turns=tuple(turns),
+        path=file_name(memory_id),
+        source=path,
+        source_digests=(digest(place),),
+    )
 
-    def records(self) -> Iterator[Record]:
-        for memory_id, messages in self._turns.items():
-            at = next((when for _, _, when in messages if when), self._modified)
-            turns: list[Turn] = []
-            for role, text, when in messages:
-                turns.append(Turn(role, text, when or (turns[-1].at if turns else at)))
-            yield Record(
-                id=memory_id,
-                kind=CONVERSATION,
-                at=at,
-                turns=tuple(turns),
-                path=file_name(memory_id),
-                source=self._path,
-            )
 
-    def _take(self, row: object, number: int) -> None:
-        if not isinstance(row, Mapping):
-            raise InputError("not an object")
-        given = checked_name("id", _first(row, _ID_KEYS))
-        if isinstance(messages := row.get("messages"), list):
-            memory_id = given or checked_name("id", row.get("id")) or f"{self._own_id}-{number}"
-            for message in messages:
-                self._add(memory_id, message, _time_of(row))
-        elif isinstance(row.get("message"), Mapping):  # Claude Code
-            # A subagent's transcript carries its parent's session, and must not replace it.
-            if given and row.get("isSidechain"):
-                given = f"{given}-{checked_name('id', row.get('agentId')) or 'sidechain'}"
-            if not row.get("isMeta"):
-                self._add(given or self._own_id, row["message"], _time_of(row))
-        elif "role" in row or "type" not in row:  # a transcript has rows of bookkeeping too
-            self._add(given or self._own_id, row, None)
+def _joined(versions: list[Record], memories: MemoryFiles, notices: list[str]) -> Record:
+    """One conversation from all that have its id. Only its own sources may replace a stored one."""
+    new = versions[0]
+    sources = {each for version in versions for each in version.source_digests}
+    if (old := memories.at_own_path(new.id)) and old.is_conversation:
+        is_own = sources >= set(old.source_digests)
+        if not old.source_digests:  # it was added by a program, or imported without digests
+            is_own = not _lacking(old.turns, [turn for each in versions for turn in each.turns])
+        if not is_own:
+            versions = [old, *versions]
+    if len(versions) == 1:
+        return new
+    turns = list(versions[0].turns)
+    for version in versions[1:]:
+        turns += _lacking(version.turns, turns)
+    names = [f'"{each.source}"' if each is not old else "the stored one" for each in versions]
+    notices.append(f'The conversation "{new.id}" joins the messages of {" and ".join(names)}.')
+    return replace(
+        new,
+        at=min(each.at for each in versions),
+        turns=tuple(sorted(turns, key=lambda turn: turn.at)),
+        source_digests=tuple(sorted({d for each in versions for d in each.source_digests})),
+    )
 
-    def _add(self, memory_id: str, message: object, at: datetime | None) -> None:
-        if not isinstance(message, Mapping) or not {"role", "content"} <= message.keys():
-            raise InputError('a message needs a "role" and a "content"')
-        if (text := text_of(message["content"])).strip():
-            turn = checked_name("role", message["role"]) or "", text, _time_of(message) or at
-            self._turns[memory_id].append(turn)
+
+def _lacking(turns: Sequence[Turn], others: Sequence[Turn]) -> list[Turn]:
+    """The turns that `others` does not have as often. Times may be only those of the files."""
+    counts, lacking = Counter((turn.role, turn.text) for turn in others), []
+    for turn in turns:
+        counts[turn.role, turn.text] -= 1
+        if counts[turn.role, turn.text] < 0:
+            lacking.append(turn)
+    return lacking
 
 
 def _lines(text: str) -> list[str]:
@@ -160,14 +182,3 @@ def _lines(text: str) -> list[str]:
     except (ValueError, RecursionError):
         return split_lines(text)
     return [json.dumps(row) for row in (whole if isinstance(whole, list) else [whole])]
-
-
-def _first(row: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((row[key] for key in keys if row.get(key) not in (None, "")), None)
-
-
-def _time_of(row: Mapping[str, Any]) -> datetime | None:
-    when = _first(row, _TIME_KEYS)
-    if isinstance(when, int | float):
-        return datetime.fromtimestamp(when / 1000 if when > _MILLISECONDS_FROM else when, UTC)
-    return None if when is None else moment(when)

@@ -20,7 +20,12 @@ _HALF_BOOST_WEIGHT = 1.5
 
 @dataclass(frozen=True, slots=True)
 class Kind:
-    """With no half-life, a kind does not decay."""
+    """How much a kind of memory counts, and how fast that fades.
+
+    Args:
+        weight: From 0 to 1,000. Even the highest boosts relevance by at most 1.4 times.
+        half_life_days: The age at which half of the weight is left. None means no decay.
+    """
 
     weight: float = 1.0
     half_life_days: float | None = None

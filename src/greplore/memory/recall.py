@@ -1,46 +1,46 @@
 """One recall, from the ranking to the result."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
-from greplore.memory.results import Recalled
-from greplore.memory.scoring import Hit, Scoring
-from greplore.memory.showing import Page
+from greplore.memory.ranking import MemoryRanker
+from greplore.memory.related import with_later_notes
+from greplore.memory.results import MemoryPassage, Recalled
+from greplore.memory.scoring import Candidate
+from greplore.memory.showing import PassageBuilder
 from greplore.search.request import Request
 
 # The best place in a long text is looked for in pieces of this size, which overlap by half.
 _PIECE_CHARS = 300
 
-# Takes the lexical ranking, and gives a better one and any warnings.
-SecondOpinion = Callable[[Scoring, list[Hit]], tuple[list[Hit], list[str]]]
 
-
-def recall(
-    scoring: Scoring,
-    second_opinion: SecondOpinion | None,
+def recalled(
+    ranker: MemoryRanker,
+    ranking: list[Candidate],
     request: Request,
+    warnings: list[str],
     *,
     explain: bool,
 ) -> Recalled:
-    snapshot, expansion = scoring.snapshot, scoring.ranker.expansion
-    hits, warnings = scoring.ordered(scoring.lexical()), snapshot.warnings
-    if second_opinion:
-        hits, more = second_opinion(scoring, hits)
-        warnings += more
-    page = Page(snapshot, partial(_best_place, scoring), request.limit, request.budget, explain)
-    page.fill(hits[request.offset :])
-    end = request.offset + len(page.passages)
+    """The page of a ranking that was asked for, with advice on what it lacks."""
+    snapshot, expansion = ranker.snapshot, ranker.words.expansion
+    warnings = snapshot.warnings + warnings
+    focus = partial(_best_place, ranker)
+    page = PassageBuilder(snapshot, focus, request.limit, request.budget, explain)
+    page.fill(_after(request.offset, with_later_notes(ranker, ranking)))
     suggestions = [f'For "{typed}", did you mean "{w}"?' for typed, w in expansion.respelt.items()]
-    if not len(scoring.view):
+    if not len(ranker.view):
         suggestions = ["No memory is in view. Check the folder and the filters."]
-    elif not hits:
+    elif not ranking:
         suggestions.append("No memory is a good match. Try other words, or turn the floor off.")
+    has_more = page.passages and not page.is_last
     return Recalled(
-        passages=page.passages,
+        passages=_with_older(page.passages),
         truncated=page.truncated,
-        next_offset=end if request.offset < end < len(hits) else None,
-        files_searched=len(scoring.view),
+        next_offset=request.offset + len(page.passages) if has_more else None,
+        files_searched=len(ranker.view),
         skipped=snapshot.skipped,
         missing_terms=expansion.missing,
         suggestions=suggestions,
@@ -50,16 +50,32 @@ def recall(
     )
 
 
-def _best_place(scoring: Scoring, hit: Hit) -> tuple[int, int]:
+def _after(offset: int, groups: Iterable[list[Candidate]]) -> Iterator[list[Candidate]]:
+    for group in groups:
+        yield group[offset:]
+        offset = max(offset - len(group), 0)
+
+
+def _with_older(passages: list[MemoryPassage]) -> list[MemoryPassage]:
+    older: dict[str | None, list[str]] = {}
+    for passage in passages:
+        older.setdefault(passage.newer, []).append(passage.memory_id)
+    return [
+        replace(each, older=tuple(older[each.memory_id])) if each.memory_id in older else each
+        for each in passages
+    ]
+
+
+def _best_place(ranker: MemoryRanker, hit: Candidate) -> tuple[int, int]:
     text = hit.turn.text
-    for pattern in scoring.question.identifiers.values():
+    for pattern in ranker.query.identifiers.values():
         if found := pattern.search(text):
             return found.span()
     starts = range(0, len(text), _PIECE_CHARS // 2)
-    scores = scoring.ranker.score_texts([text[at : at + _PIECE_CHARS] for at in starts])
+    scores = ranker.words.score_texts([text[at : at + _PIECE_CHARS] for at in starts])
     start = starts[scores.index(max(scores))]
     # Within the piece, the rarest word that stands there as it was typed.
-    for term, _ in sorted(scoring.ranker.weights.items(), key=lambda item: -item[1]):
+    for term, _ in sorted(ranker.words.weights.items(), key=lambda item: -item[1]):
         word = re.compile(re.escape(term.label), re.IGNORECASE)
         if found := word.search(text, start, start + _PIECE_CHARS):
             return found.span()

@@ -16,20 +16,18 @@ from typing import NamedTuple
 
 from greplore.backend.filters import When, bound
 from greplore.errors import InputError
+from greplore.memory.header import FORMAT_FIELD, KNOWN_FIELDS, quoted, read_header
 from greplore.memory.kinds import CONVERSATION, KIND_NAME
-from greplore.structure.front_matter import (
-    MAX_FRONT_MATTER_CHARS,
-    Fields,
-    front_matter,
-    front_matter_end,
-)
+from greplore.structure.front_matter import MAX_FRONT_MATTER_CHARS, Fields
 from greplore.text.decode import decode, is_binary
 from greplore.text.lines import LINE_END, count_line_ends
 
 FORMAT = "1"
-FORMAT_FIELD = "greplore-memory"
 # A recall reads the whole of each file that it shows.
 MAX_BYTES = 32 << 20
+# Starts the flaw of a file whose header had to be repaired.
+SLIP = "a slip in its header"
+_UNDATED = 'no "at" in its header: searched as {}, by its last change'
 _MARKER = "## @"
 _REPLYING_ROLES = {"assistant", "ai", "bot", "model", "system", "tool", "function"}
 _ASKING_ROLES = {"user", "human"}
@@ -38,14 +36,13 @@ _COMMON_ROLES = _REPLYING_ROLES | _ASKING_ROLES
 # and this many times as long as another speaker's.
 _REPLY_CHARS = 500
 _REPLY_RATIO = 2
-_PLAIN_VALUE = re.compile(r"[^\W_][\w./+-]*(?:[ :][\w./+-]+)*")
 _PLAIN_ID = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,99}")
 _TURN_LABEL = re.compile(r"(.*?)(?: \((\d{4}-\d\d-\d\d[^()]{0,40})\))?")
 _GENERATED = re.compile(r"(?s)(\d{4}-\d\d-\d\d) turn (\d{1,9}) (.+)")
 
 
 class Turn(NamedTuple):
-    """A note is a single turn with no role."""
+    """One message of a conversation. A note is a single turn with no role."""
 
     role: str | None
     text: str
@@ -60,7 +57,7 @@ class Turn(NamedTuple):
         return None if not self.role or self.role.lower() in _COMMON_ROLES else self.role
 
 
-class Generated(NamedTuple):
+class GeneratedEvent(NamedTuple):
     """An event that a model found in a turn."""
 
     day: date
@@ -70,6 +67,8 @@ class Generated(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
+    """One memory in full: a note or a conversation. `path` is its file, within the folder."""
+
     id: str
     kind: str
     at: datetime
@@ -79,8 +78,12 @@ class Record:
     scope: str | None = None
     tags: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
+    pinned: bool = False  # whether every brief starts with it
     source: str | None = None  # the file that it was imported from
-    generated: tuple[Generated, ...] = ()
+    source_digests: tuple[str, ...] = field(default=(), repr=False)  # of each such file's place
+    # Fields that someone added by hand. They are written back as they were read.
+    other_fields: tuple[tuple[str, str | tuple[str, ...]], ...] = field(default=(), repr=False)
+    generated: tuple[GeneratedEvent, ...] = ()
     generated_by: str | None = None
     flaw: str | None = field(default=None, repr=False)  # what had to be guessed to read it
 
@@ -94,12 +97,15 @@ class Record:
 
 
 def moment(when: When, *, is_end: bool = False) -> datetime:
-    """With a zone. A time that has none is local."""
-    if not isinstance(when, str | date):
+    """A time with its zone. One that has none is local."""
+    if isinstance(when, str):
+        if ":" in when:
+            try:
+                when = datetime.fromisoformat(when.strip().replace("/", "-"))
+            except ValueError:
+                return bound(when, is_end=is_end)
+    elif not isinstance(when, date):
         raise InputError(f"{when!r} is not a time. Give a datetime, or text such as 2026-03-01.")
-    if isinstance(when, str) and ":" in when:
-        with suppress(ValueError):
-            when = datetime.fromisoformat(when.strip())
     if not isinstance(when, datetime):
         return bound(when, is_end=is_end)
     if when.utcoffset() is not None:
@@ -112,6 +118,11 @@ def moment(when: When, *, is_end: bool = False) -> datetime:
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
+
+
+def text_digest(text: str) -> str:
+    """The same for texts that differ only in white space."""
+    return digest(" ".join(text.split()))
 
 
 def file_name(memory_id: str) -> str:
@@ -133,17 +144,20 @@ def encode(record: Record) -> bytes:
         "scope": record.scope,
         "tags": record.tags,
         "supersedes": record.supersedes,
+        "pinned": "true" if record.pinned else None,
         "source": record.source,
+        "source-digests": record.source_digests,
         "turn-marker": marker,
         "generated-by": record.generated_by if record.generated else None,
         "generated-events": tuple(f"{g.day} turn {g.turn} {g.text}" for g in record.generated),
+        **{quoted(name): value for name, value in record.other_fields},
     }
     header = "---\n"
     for name, value in fields.items():
         if value and isinstance(value, str):
-            header += f"{name}: {_quoted(value)}\n"
+            header += f"{name}: {quoted(value)}\n"
         elif value:
-            header += f"{name}:\n" + "".join(f"  - {_quoted(each)}\n" for each in value)
+            header += f"{name}:\n" + "".join(f"  - {quoted(each)}\n" for each in value)
     header += "---\n"
     if len(header) > MAX_FRONT_MATTER_CHARS:
         raise InputError(
@@ -153,7 +167,7 @@ def encode(record: Record) -> bytes:
         body = f"{record.turns[0].text}\n"
     else:
         body = "".join(
-            f"{marker}{_quoted(turn.role or '')}"
+            f"{marker}{quoted(turn.role or '')}"
             f"{f' ({turn.at.isoformat()})' * (turn.at != record.at)}\n{turn.text}\n\n"
             for turn in record.turns
         )
@@ -167,10 +181,9 @@ def encode(record: Record) -> bytes:
 def parse(path: str, data: bytes, modified: float) -> Record:
     """Raises InputError with the reason if the file is no memory."""
     text = _decoded(data)
-    start = front_matter_end(text)
+    fields, start, slip = read_header(text)
     if not start and text.startswith("---"):
         raise InputError("its header has no closing --- line")
-    fields = front_matter(text)
     if (version := fields.get(FORMAT_FIELD, FORMAT)) != FORMAT:
         raise InputError(f"its format is {version}, and this greplore reads {FORMAT}")
     kind = _one(fields, "kind") or "manual"
@@ -199,10 +212,17 @@ def parse(path: str, data: bytes, modified: float) -> Record:
         scope=_one(fields, "scope"),
         tags=_many(fields, "tags"),
         supersedes=_many(fields, "supersedes"),
+        pinned=(_one(fields, "pinned") or "").lower() in ("true", "yes", "on", "1"),
         source=_one(fields, "source"),
-        generated=tuple(g for g in _generated(fields) if g.turn < len(turns)),
+        source_digests=_many(fields, "source-digests"),
+        other_fields=tuple(
+            (name, value if isinstance(value, str) else tuple(value))
+            for name, value in fields.items()
+            if name not in KNOWN_FIELDS
+        ),
+        generated=_generated(fields, len(turns)),
         generated_by=_one(fields, "generated-by"),
-        flaw=None if written else f'no "at" in its header: searched as {kind}, by its last change',
+        flaw=f"{SLIP}: {slip}" if slip else None if written else _UNDATED.format(kind),
     )
 
 
@@ -215,17 +235,6 @@ def _decoded(data: bytes) -> str:
     if is_binary(data):
         raise InputError("it is not text")
     return decode(data)
-
-
-def _quoted(value: str) -> str:
-    if _PLAIN_VALUE.fullmatch(value):
-        return value
-    # YAML refuses or folds some characters, and the header's reader gives up on many brackets.
-    return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff[{]|-(?= - )",
-        lambda found: f"\\u{ord(found[0]):04x}",
-        json.dumps(value, ensure_ascii=False),
-    )
 
 
 def _free_marker(record: Record) -> str:
@@ -279,12 +288,16 @@ def _one(fields: Fields, name: str) -> str | None:
 
 
 def _many(fields: Fields, name: str) -> tuple[str, ...]:
-    value = fields.get(name, [])
+    if not (value := fields.get(name)):
+        return ()
     values = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
     return tuple(filter(None, values))
 
 
-def _generated(fields: Fields) -> Iterator[Generated]:
-    for parts in filter(None, map(_GENERATED.fullmatch, _many(fields, "generated-events"))):
-        with suppress(ValueError):
-            yield Generated(date.fromisoformat(parts[1]), int(parts[2]), parts[3])
+def _generated(fields: Fields, turn_count: int) -> tuple[GeneratedEvent, ...]:
+    events = []
+    for line in _many(fields, "generated-events"):
+        if (parts := _GENERATED.fullmatch(line)) and int(parts[2]) < turn_count:
+            with suppress(ValueError):
+                events.append(GeneratedEvent(date.fromisoformat(parts[1]), int(parts[2]), parts[3]))
+    return tuple(events)

@@ -19,8 +19,8 @@ def as_json(value: Any) -> Any:
 
 
 def record_as_dict(record: Record) -> dict[str, Any]:
-    names = ("id", "kind", "at", "author", "scope", "tags", "supersedes", "source", "path", "text")
-    return {name: as_json(getattr(record, name)) for name in names}
+    names = ("id", "kind", "at", "author", "scope", "tags", "supersedes", "pinned", "source")
+    return {name: as_json(getattr(record, name)) for name in (*names, "path", "text")}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,11 +38,14 @@ class MemoryPassage(Passage):
     events: list[str] = field(default_factory=list)
     partial: bool = False
     superseded: bool = False
-    explanation: dict[str, float] | None = None
+    newer: str | None = None  # the id of a later note on the same subject
+    older: tuple[str, ...] = ()  # the ids of earlier ones in the same result
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recalled(SearchResult):
+    """A search result whose passages are notes and turns."""
+
     passages: list[MemoryPassage] = field(default_factory=list)  # type: ignore[assignment]
 
     def to_dict(self) -> dict[str, Any]:
@@ -51,6 +54,8 @@ class Recalled(SearchResult):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
+    """Something that a memory places on the days from `start` to `end`."""
+
     start: date
     end: date
     text: str  # a sentence of the memory, unless it is generated
@@ -80,6 +85,8 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
+    """One page of events, oldest first."""
+
     events: list[Event]
     truncated: bool
     skipped: list[Skip]
@@ -90,6 +97,8 @@ class Timeline:
 
 @dataclass(frozen=True, slots=True)
 class Records:
+    """One page of memories, newest first. `total` counts all that pass the filters."""
+
     memories: list[Record]
     total: int
     truncated: bool
@@ -103,8 +112,54 @@ class Records:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """What an import stored, what it left out, and what it had to join, guess or mask."""
+
     ids: list[str]
     skipped: list[Skip]
+    notices: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """A stored note's id, whether it was known already, and the notes that it may replace."""
+
+    id: str
+    is_repeat: bool
+    similar: list[Record]
+
+    def to_dict(self) -> dict[str, Any]:
+        similar = [record_as_dict(each) for each in self.similar]
+        return {"id": self.id, "is_repeat": self.is_repeat, "similar": similar}
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """What an agent should know before it starts. `text` shows the memories in `ids`."""
+
+    text: str
+    ids: list[str]
+    truncated: bool
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class NotePair:
+    """Two notes of which one may be needless. `applied` means that `newer` now supersedes."""
+
+    relation: Literal["repeat", "rewording", "contradiction"]
+    older: Record
+    newer: Record
+    applied: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        notes = {"older": record_as_dict(self.older), "newer": record_as_dict(self.newer)}
+        return {"relation": self.relation, **notes, "applied": self.applied}

@@ -1,75 +1,81 @@
-"""Rank notes and turns: the cache picks a few files, and the ranker scores their turns."""
+"""The scoring formula: from what is known of each note or turn to its place in a ranking.
 
-import math
-from collections.abc import Iterable, Mapping
+Nothing here reads a file, so a benchmark can try other weights on the same candidates.
+"""
+
 from dataclasses import dataclass, field
-from itertools import islice
+from typing import Literal
 
-from greplore.backend import View
-from greplore.deadline import Deadline
-from greplore.memory.candidates import IN_SPAN, IN_SPAN_ALONE, best_first, candidates
-from greplore.memory.feedback import related_words
-from greplore.memory.kinds import CONVERSATION, Kind
-from greplore.memory.question import Question
 from greplore.memory.record import Record, Turn
-from greplore.memory.snapshot import Filters, Snapshot
-from greplore.search.glossary import Glossary
-from greplore.search.rank import Ranker
-from greplore.text.phrase import Phrase
 
-# The fewest files that a recall reads.
-_CANDIDATES = 40
-# Beside a turn's own words count its whole file, the best turn in it, and the turns next to it.
-_FILE = 1.0
-_BEST_TURN = 0.5
-_NEIGHBOUR = 0.2
-# An answer need not repeat the words of the question before it.
-_ANSWER = 0.6
-# Of a question about Ada, what she said herself is the best evidence.
-_OTHER_SPEAKER = 0.6
-# Replies are long and touch on many things, and facts about a person come from that person.
-_REPLY = 0.5
-# A turn longer than this says less for each byte of the budget.
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """The formula's constants. `python -m benchmarks.memory_weights` cross-validates them."""
+
+    # Beside a turn's own words and its whole file count the best turn in it, and its neighbours.
+    best_turn: float = 0.5
+    neighbour: float = 0.2
+    # An answer need not repeat the words of the question before it.
+    answer: float = 0.6
+    # For a question about Ada, what she said herself is the best evidence.
+    other_speaker: float = 0.6
+    # Replies are long and touch on many things, and facts about a person come from that person.
+    reply: float = 0.5
+    # A turn that names no date is less likely to report what happened.
+    undated: float = 0.85
+    # A long turn says less for each byte of the budget.
+    length_exponent: float = 0.2
+    # The rare words of the best few turns count too, in a whole file and in the turn itself.
+    feedback_in_file: float = 0.7
+    feedback_in_turn: float = 0.2
+    # Each further turn of one conversation counts for this share of the one before.
+    repeat: float = 0.85
+    max_repeats: int = 4
+
+
+WEIGHTS = Weights()
+# What a memory of the days that a question names gains,
+IN_SPAN = 0.6
+# and its share of the best score if the question is about those days themselves.
+IN_SPAN_ALONE = 0.4
+# A note must reach this share of the best match. Evidence in turns is spread more thinly.
+FLOOR = 0.4
+_FLOOR_OF_TURN = FLOOR / 2
+# The length of turn at which `length_exponent` starts to count.
 _SHORT_TURN_CHARS = 400
-_LENGTH_EXPONENT = 0.2
-# A turn that names no date is less likely to report what happened.
-_UNDATED = 0.85
-# The words of the best few turns count too, in a whole file and in the turn itself.
-_FEEDBACK_TURNS = 5
-_FEEDBACK_FILES = 5
-_FEEDBACK_IN_FILE = 0.7
-_FEEDBACK_IN_TURN = 0.2
-# Each further turn of one conversation counts for this share of the one before, down to a limit.
-_REPEAT = 0.85
-_MAX_REPEATS = 4
-_RECENT_CONVERSATION = Kind(1.5, 30)
-# Even a word that every memory has says that a text is on the subject.
-_MIN_RARITY = 0.1
-# The best match must reach this share of a text with all the query's words,
-_MIN_COVERAGE = 0.22
-_MIN_COVERAGE_OF_TURN = 0.1
-_MISSING_WORD = 0.6
-# and the others this share of the best. Evidence in a conversation is spread more thinly.
-_FLOOR = 0.4
-_FLOOR_OF_TURN = 0.2
+# A reply whose words score this many times any other speaker's is no side remark.
+_FAR_AHEAD = 1.5
 
 
 @dataclass(slots=True)
-class Hit:
-    """A note or a turn, with the parts of its score."""
+class Candidate:
+    """A note or a turn: what is known of it for one query, and then the parts of its score."""
 
     record: Record
     index: int
     words: float = 0.0
-    context: float = 0.0
-    identifiers: int = 0
-    timeliness: float = 0.0
+    file_score: float = 0.0
+    identifiers: int = 0  # how many of the query's it holds
+    timeliness: float = 0.0  # from 0 to 1: how well it fits the days asked for
+    speaker: Literal["wanted", "other", "reply"] = "wanted"
+    is_dated: bool = True
+    is_answer: bool = False
+    weight: float = 1.0
+    decay: float = 1.0
+    boost: float = 1.0
+    # From 0 to 1: how well its file, and its own text, match the words of the best turns.
+    feedback_in_file: float = 0.0
+    feedback_in_turn: float = 0.0
+
     share: float = 1.0  # for who said it, and whether it names a date
     brevity: float = 1.0
-    boost: float = 1.0
+    context: float = 0.0
     relevance: float = 0.0
+    repeat: float = 1.0
     score: float = 0.0
-    parts: dict[str, float] = field(default_factory=dict)
+    other_parts: dict[str, float] = field(default_factory=dict)
+    newer: str | None = None  # the id of a later note on the same subject
 
     @property
     def path(self) -> str:
@@ -79,198 +85,103 @@ class Hit:
     def turn(self) -> Turn:
         return self.record.turns[self.index]
 
-
-class Scoring:
-    """One recall."""
-
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        question: Question,
-        filters: Filters,
-        kinds: Mapping[str, Kind],
-        *,
-        wanted: int,
-        floor: bool,
-    ) -> None:
-        self.has_floor, self._wanted = floor, wanted
-        self.depth = max(_CANDIDATES, wanted + 1)
-        self.snapshot, self.question, self._filters = snapshot, question, filters
-        self.view: View = snapshot.select(filters)
-        self._kinds = dict(kinds)
-        if question.wants_recent and not kinds[CONVERSATION].half_life_days:
-            self._kinds[CONVERSATION] = _RECENT_CONVERSATION
-        self.ranker = word_ranker(question.words, self.view, Glossary.of(snapshot.everything))
-        for term, weight in self.ranker.weights.items():
-            self.ranker.weights[term] = max(weight, _MIN_RARITY * term.weight)
-        self._required = [p for p in map(Phrase, self.ranker.query.required) if p.needle]
-
-    def lexical(self) -> list[Hit]:
-        paths = candidates(
-            self.snapshot,
-            self.view,
-            self.ranker,
-            self.question,
-            self._filters,
-            self._kinds,
-            depth=self.depth,
-            wanted=self._wanted,
-        )
-        hits, floor = self.hits_in(paths), self.has_floor
-        texts = [self.snapshot.searched_text(hit.record, hit.index) for hit in hits]
-        major = {t: w for t, w in self.ranker.weights.items() if not t.is_minor}
-        scores = self.ranker.score_texts(texts) if major else [0.0] * len(hits)
-        for hit, score in zip(hits, scores, strict=True):
-            hit.words = score
-        self.add_context(hits, [hit.words for hit in hits])
-        for hit in hits:
-            if hit.relevance:
-                hit.relevance += _FILE * hit.share * self.ranker.file_scores.get(hit.path, 0.0)
-        ideal = sum(major.values()) + self._weight_of_missing_words()
-        if floor and not any(self._covers(hit, ideal) for hit in hits):
-            for hit in hits:
-                hit.relevance = 0.0
-        if not self.question.identifiers and not self._required:
-            hits = self._with_feedback(hits)
-        best = max((hit.relevance for hit in hits), default=0.0)
-        if self.question.is_about_time:
-            # If a note of those days has the words, the other notes of those days are fillers.
-            is_answered = any(h.timeliness and h.relevance > _FLOOR * best for h in hits)
-            for hit in hits:
-                if hit.record.is_conversation or hit.relevance or not is_answered:
-                    hit.relevance += hit.timeliness * hit.share * IN_SPAN_ALONE * (best or 1.0)
-        for hit in hits:
-            hit.context = hit.relevance - hit.words * hit.share
-        hits = [hit for hit in hits if hit.relevance > 0 or hit.identifiers]
-        return [hit for hit in hits if not floor or self._clears_floor(hit, best)]
-
-    def hits_in(self, paths: Iterable[str]) -> list[Hit]:
-        """Every turn of these files that the filters and the quoted phrases admit."""
-        hits, question = [], self.question
-        for path in paths:
-            record = self.snapshot.record(path)
-            kind = self._kinds.get(record.kind, Kind())
-            speakers = {turn.speaker for turn in record.turns}
-            named = {speaker for speaker in speakers if speaker and question.names(speaker)}
-            for index, turn in enumerate(record.turns):
-                if not turn.text.strip() or not self._filters.admits(turn.at):
-                    continue
-                if not all(any(phrase.find(turn.text)) for phrase in self._required):
-                    continue
-                hit = Hit(record, index, identifiers=question.identifiers_in(turn.text))
-                age = (question.now - turn.at).total_seconds() / 86_400
-                hit.boost = kind.boost(age)
-                hit.parts = {"weight": kind.weight, "decay": kind.decay(age)}
-                if record.is_conversation:
-                    if named:
-                        hit.share = 1.0 if turn.speaker in named else _OTHER_SPEAKER
-                    elif turn.is_reply and not question.wants_reply:
-                        hit.share = _REPLY
-                    hit.brevity = min(_SHORT_TURN_CHARS / len(turn.text), 1) ** _LENGTH_EXPONENT
-                    if turn.is_reply or not self.snapshot.events(record, index):
-                        hit.share *= _UNDATED
-                if question.spans:
-                    hit.timeliness = question.timeliness(
-                        turn.at, self.snapshot.events(record, index)
-                    )
-                hits.append(hit)
-        return hits
-
-    def add_context(self, hits: list[Hit], scores: list[float]) -> None:
-        """Set each relevance from a turn's own score and those of its conversation."""
-        own = {
-            (h.path, h.index): s * h.share * h.brevity for h, s in zip(hits, scores, strict=True)
-        }
-        best: dict[str, float] = {}
-        for (path, _), score in own.items():
-            best[path] = max(best.get(path, 0.0), score)
-        for hit in hits:
-            score = own[hit.path, hit.index]
-            beside = max(own.get((hit.path, hit.index + step), 0.0) for step in (-1, 1))
-            # A note is its own surroundings, or any turn would outrank it.
-            beside = beside if hit.record.is_conversation else score
-            asked = own.get((hit.path, hit.index - 1), 0.0) if _is_answer(hit) else 0.0
-            around = _BEST_TURN * best[hit.path] + max(_NEIGHBOUR * beside, _ANSWER * asked)
-            hit.relevance = score + around * hit.share if score or beside else 0.0
-
-    def ordered(self, hits: list[Hit]) -> list[Hit]:
-        """Best first. Holding an identifier counts for more than any other score can."""
-        for hit in hits:
-            hit.score = hit.relevance * hit.boost * (1 + IN_SPAN * hit.timeliness)
-        seen: dict[str, int] = {}
-        for hit in sorted(hits, key=lambda hit: (-hit.identifiers, -hit.score, hit.index)):
-            hit.parts["repeat"] = _REPEAT ** min(seen.get(hit.path, 0), _MAX_REPEATS)
-            hit.score *= hit.parts["repeat"]
-            seen[hit.path] = seen.get(hit.path, 0) + 1
-        step = max((hit.score for hit in hits), default=0.0) or 1.0
-        for hit in hits:
-            hit.parts |= {
-                "words": hit.words,
-                "share": hit.share,
-                "context": hit.context,
-                "relevance": hit.relevance,
-                "boost": hit.boost,
-                "time": 1 + IN_SPAN * hit.timeliness,
-                "identifier": hit.identifiers * step,
-            }
-            hit.score += hit.identifiers * step
-        return sorted(hits, key=lambda hit: (-round(hit.score, 9), hit.record.path, hit.index))
-
-    def _with_feedback(self, hits: list[Hit]) -> list[Hit]:
-        """Notes are left as they are: one that has none of the query's words is a filler."""
-        turns = [hit for hit in hits if hit.record.is_conversation]
-        best = sorted(turns, key=lambda hit: -hit.relevance)[:_FEEDBACK_TURNS]
-        words = related_words(((h.turn.text, h.relevance) for h in best), self.ranker)
-        if not words:
-            return hits
-        ranker = word_ranker(" ".join(words), self.view)
-        for term in ranker.weights:
-            weight = words.get(term.text, min(words.values()))
-            term.weight *= weight
-            ranker.weights[term] *= weight
-        in_file = {
-            p: s for p, s in ranker.file_scores.items() if self.snapshot.kinds[p] == CONVERSATION
-        }
-        related = islice(best_first(in_file), _FEEDBACK_FILES)
-        read = {hit.path for hit in hits}
-        more = self.hits_in(path for path in related if path not in read)
-        turns += more
-        in_turn = ranker.score_texts([hit.turn.text for hit in turns])
-        top, top_file, top_turn = (
-            best[0].relevance,
-            max(in_file.values(), default=1),
-            max(in_turn) or 1,
-        )
-        for hit, score in zip(turns, in_turn, strict=True):
-            if hit.relevance or score:
-                gain = _FEEDBACK_IN_FILE * in_file.get(hit.path, 0.0) / top_file
-                gain += _FEEDBACK_IN_TURN * hit.brevity * score / top_turn
-                hit.relevance += top * hit.share * gain
-                hit.relevance /= 1 + _FEEDBACK_IN_FILE + _FEEDBACK_IN_TURN
-        return hits + more
-
-    def _weight_of_missing_words(self) -> float:
-        """As if each were in one memory. The asker's own wording is often no subject at all."""
-        terms = self.ranker.query.terms
-        missing = [t for t in terms if t not in self.ranker.weights and t.whole is None]
-        rarity = math.log(1 + max(self.ranker.statistics.block_count - 0.5, 0.5) / 1.5)
-        return _MISSING_WORD * rarity * sum(term.weight for term in missing)
-
-    def _covers(self, hit: Hit, ideal: float) -> bool:
-        least = _MIN_COVERAGE_OF_TURN if hit.record.is_conversation else _MIN_COVERAGE
-        return bool(hit.identifiers) or hit.words >= least * ideal
-
-    def _clears_floor(self, hit: Hit, best: float) -> bool:
-        least = _FLOOR_OF_TURN if hit.record.is_conversation else _FLOOR
-        return bool(hit.identifiers) or hit.relevance * (1 + hit.timeliness) >= least * best
+    def explanation(self) -> dict[str, float]:
+        names = "weight", "decay", "repeat", "words", "share", "context", "relevance", "boost"
+        parts = {name: getattr(self, name) for name in names}
+        parts |= {"time": 1 + IN_SPAN * self.timeliness, "identifier": 0.0, **self.other_parts}
+        return {name: round(value, 4) for name, value in parts.items()}
 
 
-def word_ranker(text: str, view: View, glossary: Glossary | None = None) -> Ranker:
-    """A memory's file is named by its id, which says nothing of its subject."""
-    return Ranker(text, view, Deadline(), glossary, by_name=False)
+def rank(
+    candidates: list[Candidate], *, is_about_time: bool, floor: bool, weights: Weights = WEIGHTS
+) -> list[Candidate]:
+    """The candidates that match, best first."""
+    set_lexical_relevance(candidates, weights)
+    _add_feedback([each for each in candidates if each.record.is_conversation], weights)
+    _lift_outstanding_reply(candidates)
+    best = max((each.relevance for each in candidates), default=0.0)
+    if is_about_time:
+        # If a note of those days has the words, the other notes of those days are fillers.
+        is_answered = any(each.timeliness and each.relevance > FLOOR * best for each in candidates)
+        for each in candidates:
+            if each.record.is_conversation or each.relevance or not is_answered:
+                each.relevance += each.timeliness * each.share * IN_SPAN_ALONE * (best or 1.0)
+    kept = []
+    for each in candidates:
+        each.context = each.relevance - each.words * each.share
+        least = floor * best * (_FLOOR_OF_TURN if each.record.is_conversation else FLOOR)
+        if each.identifiers or (each.relevance and each.relevance * (1 + each.timeliness) >= least):
+            kept.append(each)
+    return ordered(kept, weights)
 
 
-def _is_answer(hit: Hit) -> bool:
-    before = hit.record.turns[max(hit.index - 1, 0)]
-    is_talk = before.role != hit.turn.role and not (before.is_reply or hit.turn.is_reply)
-    return is_talk and before.text.rstrip().endswith(("?", "？"))
+def set_lexical_relevance(candidates: list[Candidate], weights: Weights = WEIGHTS) -> None:
+    """From the query's own words: in the turn, around it, and in its whole file."""
+    set_relevance(candidates, [each.words for each in candidates], weights)
+    for each in candidates:
+        if each.relevance:
+            each.relevance += each.share * each.file_score
+
+
+def set_relevance(
+    candidates: list[Candidate], scores: list[float], weights: Weights = WEIGHTS
+) -> None:
+    """From each turn's own score and those of its conversation."""
+    shares = {"wanted": 1.0, "other": weights.other_speaker, "reply": weights.reply}
+    own: dict[str, dict[int, float]] = {}
+    for each, score in zip(candidates, scores, strict=True):
+        if each.record.is_conversation:
+            each.share = shares[each.speaker] * (1.0 if each.is_dated else weights.undated)
+            each.brevity = (
+                min(_SHORT_TURN_CHARS / len(each.turn.text), 1) ** weights.length_exponent
+            )
+        own.setdefault(each.path, {})[each.index] = score * each.share * each.brevity
+    best = {path: max(turns.values()) for path, turns in own.items()}
+    for each in candidates:
+        turns = own[each.path]
+        score, before = turns[each.index], turns.get(each.index - 1, 0.0)
+        # A note is its own surroundings, or any turn would outrank it.
+        beside = max(before, turns.get(each.index + 1, 0.0))
+        beside = beside if each.record.is_conversation else score
+        around = weights.best_turn * best[each.path]
+        around += max(weights.neighbour * beside, weights.answer * before * each.is_answer)
+        each.relevance = score + around * each.share if score or beside else 0.0
+
+
+def ordered(candidates: list[Candidate], weights: Weights = WEIGHTS) -> list[Candidate]:
+    """Best first, from their relevance. An identifier counts for more than any score can."""
+    for each in candidates:
+        each.score = each.relevance * each.boost * (1 + IN_SPAN * each.timeliness)
+    seen: dict[str, int] = {}
+    for each in sorted(candidates, key=lambda each: (-each.identifiers, -each.score, each.index)):
+        earlier = seen.get(each.path, 0)
+        each.repeat = weights.repeat ** min(earlier, weights.max_repeats)
+        each.score *= each.repeat
+        seen[each.path] = earlier + 1
+    step = max((each.score for each in candidates), default=0.0) or 1.0
+    for each in candidates:
+        each.other_parts["identifier"] = each.identifiers * step
+        each.score += each.identifiers * step
+    return sorted(candidates, key=lambda each: (-round(each.score, 9), each.path, each.index))
+
+
+def _add_feedback(turns: list[Candidate], weights: Weights) -> None:
+    if not any(each.feedback_in_file for each in turns):
+        return
+    top = max(each.relevance for each in turns)
+    for each in turns:
+        if each.relevance or each.feedback_in_turn:
+            gain = weights.feedback_in_file * each.feedback_in_file
+            gain += weights.feedback_in_turn * each.brevity * each.feedback_in_turn
+            each.relevance += top * each.share * gain
+            # Notes get no feedback, so turns are scaled back to stay comparable with them.
+            each.relevance /= 1 + weights.feedback_in_file + weights.feedback_in_turn
+
+
+def _lift_outstanding_reply(candidates: list[Candidate]) -> None:
+    """The preference for the user's turns must not bury a reply that matches far better."""
+    best = max(candidates, key=lambda each: each.words, default=None)
+    if best and best.speaker == "reply" and best.words:
+        others = [each for each in candidates if each.speaker != "reply"]
+        if others and best.words >= _FAR_AHEAD * max(each.words for each in others):
+            best.relevance = max(best.relevance, _FAR_AHEAD * max(o.relevance for o in others))

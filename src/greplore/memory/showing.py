@@ -1,10 +1,10 @@
 """Turn ranked notes and turns into passages: whole, as far as the budget allows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from greplore.memory.results import MemoryPassage
-from greplore.memory.scoring import Hit
+from greplore.memory.scoring import Candidate
 from greplore.memory.snapshot import Snapshot
 from greplore.structure.headings import find_headings
 from greplore.text.edges import Sizes, Surroundings, size_of
@@ -18,11 +18,13 @@ _WHOLE_DOCUMENT_BYTES = 3000
 _MAX_LISTED_EVENTS = 10
 
 # The range of a hit's text that matters most.
-Focus = Callable[[Hit], tuple[int, int]]
+Focus = Callable[[Candidate], tuple[int, int]]
 
 
 @dataclass(slots=True)
-class Page:
+class PassageBuilder:
+    """Collects one page of passages, within a limit and a budget of bytes."""
+
     snapshot: Snapshot
     focus: Focus
     limit: int
@@ -30,12 +32,16 @@ class Page:
     explain: bool = False
     passages: list[MemoryPassage] = field(default_factory=list)
     truncated: bool = False
+    is_last: bool = False  # whether nothing is left for another page
 
-    def fill(self, hits: Iterable[Hit]) -> None:
-        """Stops at a text that would be whole on the next page."""
+    def fill(self, groups: Iterable[Sequence[Candidate]]) -> None:
+        """Stops at a text, or a group of notes, that would be whole on the next page."""
         room = self.budget
-        for hit in hits:
-            if len(self.passages) == self.limit:
+        for hit, rest in ((hit, group[n:]) for group in groups for n, hit in enumerate(group)):
+            places = self.limit - len(self.passages)
+            size = sum(size_of(each.turn.text) for each in rest)
+            is_split = len(rest) > 1 and (len(rest) > places or size > room)
+            if not places or (is_split and len(rest) <= self.limit and size <= self.budget):
                 self.truncated = True
                 return
             text = hit.turn.text
@@ -51,8 +57,9 @@ class Page:
                 return
             room -= size_of(text[start:end])
             self.passages.append(self._passage(hit, start, end))
+        self.is_last = True
 
-    def _passage(self, hit: Hit, start: int, end: int) -> MemoryPassage:
+    def _passage(self, hit: Candidate, start: int, end: int) -> MemoryPassage:
         record, turn = hit.record, hit.turn
         headings = find_headings(turn.text, record.path) if start else []
         events = dict.fromkeys(event.label for event in self.snapshot.events(record, hit.index))
@@ -78,7 +85,8 @@ class Page:
             events=list(events)[:_MAX_LISTED_EVENTS],
             partial=end - start < len(turn.text),
             superseded=hit.path in self.snapshot.superseded,
-            explanation={n: round(v, 4) for n, v in hit.parts.items()} if self.explain else None,
+            newer=hit.newer,
+            explanation=hit.explanation() if self.explain else None,
         )
 
 

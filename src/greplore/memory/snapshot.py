@@ -2,7 +2,7 @@
 
 import heapq
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain
@@ -10,21 +10,24 @@ from pathlib import Path
 
 from greplore.backend import FileChangedError, View
 from greplore.errors import InputError
-from greplore.memory import mirror
+from greplore.memory import indexing
 from greplore.memory.events import events_in
-from greplore.memory.record import Record
+from greplore.memory.record import SLIP, Record, file_name
 from greplore.memory.results import Event
 from greplore.sources.store import Skip
 
 # Fields hold each memory's own calendar day, and zones are up to 26 hours apart.
-_ZONE_DAYS = 2
+ZONE_DAYS = 2
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
 DAMAGED = "damaged"
 _MAX_KEPT_BYTES = 64 << 20
 _RECORD_OVERHEAD_BYTES = 1000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Filters:
+class MemoryFilters:
+    """Which memories a reading may see."""
+
     kinds: tuple[str, ...] = ()  # any of them
     tags: tuple[str, ...] = ()  # all of them
     author: str | None = None
@@ -45,7 +48,7 @@ class Filters:
         return (self.since or datetime.min).date(), (self.until or datetime.max).date()
 
 
-class Reader:
+class RecordCache:
     """Keeps the records it has parsed for as long as their files stay the same."""
 
     def __init__(self, folder: Path) -> None:
@@ -57,7 +60,7 @@ class Reader:
     def read(self, path: str, stamp: str, size: int) -> Record:
         if (kept := self._kept.get(path)) and kept[0] == stamp:
             return kept[1]
-        record = mirror.read_record(self.folder, path)
+        record = indexing.read_record(self.folder, path)
         with self._lock:
             if self._size > _MAX_KEPT_BYTES:
                 self._kept, self._size = {}, 0
@@ -67,17 +70,22 @@ class Reader:
 
 
 class Snapshot:
-    """Files go by their paths."""
+    """A memory folder at one moment. Memories are named by their files' paths."""
 
-    def __init__(self, view: View, reader: Reader, *, events: bool) -> None:
+    def __init__(self, view: View, records: RecordCache, *, events: bool) -> None:
         self._uses_events = events
         self.everything = view
-        self._reader = reader
+        self._records = records
+
+    @property
+    def memories(self) -> View:
+        """Without the glossary, the kinds and damaged files."""
+        return self.everything.with_field(indexing.NO_MEMORY, ["yes"], negated=True)
 
     def record(self, path: str) -> Record:
         entry = self.everything.document(path).entry
         try:
-            return self._reader.read(path, entry.stamp, entry.size)
+            return self._records.read(path, entry.stamp, entry.size)
         except (OSError, InputError):
             raise FileChangedError(path) from None
 
@@ -90,11 +98,13 @@ class Snapshot:
         said = record.turns[turn]
         return "\n".join(filter(None, [said.speaker, said.text, *generated]))
 
-    def select(self, filters: Filters, *, by_events: bool = False) -> View:
+    def select(self, filters: MemoryFilters, *, by_events: bool = False) -> View:
         """Times are only roughly applied: check each with `filters.admits`."""
-        view = self.everything.with_field(mirror.KIND, filters.kinds or self._values(mirror.KIND))
-        wanted = [(mirror.AUTHOR, filters.author), (mirror.SCOPE, filters.scope)]
-        for name, value in [*wanted, *((mirror.TAG, tag) for tag in filters.tags)]:
+        view = self.memories
+        if filters.kinds:
+            view = view.with_field(indexing.KIND, filters.kinds)
+        wanted = [(indexing.AUTHOR, filters.author), (indexing.SCOPE, filters.scope)]
+        for name, value in [*wanted, *((indexing.TAG, tag) for tag in filters.tags)]:
             if value is not None:
                 view = view.with_field(name, [value])
         if not filters.history:
@@ -104,54 +114,64 @@ class Snapshot:
         paths = self.said_in(*filters.days)
         return view.within(paths | self.with_events_in(*filters.days) if by_events else paths)
 
-    def said_in(self, first: date, last: date, slack: int = _ZONE_DAYS) -> set[str]:
+    def said_in(self, first: date, last: date, slack: int = ZONE_DAYS) -> set[str]:
         low, high = first.toordinal() - slack, last.toordinal() + slack
-        days = self._values(mirror.SAID).items()
-        return {path for day, paths in days if low <= int(day) <= high for path in paths}
+        days = chain(*(self._values(n).items() for n in (indexing.DAY_AND_KIND, indexing.SAID)))
+        return {path for day, paths in days if low <= _day_of(day) <= high for path in paths}
 
     def with_events_in(self, first: date, last: date) -> set[str]:
         low, high = first.toordinal(), last.toordinal()
         found: set[str] = set()
-        for span, paths in self._values(mirror.EVENT).items():
+        for span, paths in self._values(indexing.EVENT).items():
             start, end = map(int, span.split())
             found.update(paths if start <= high and end >= low else ())
         return found
 
     @property
-    def kinds(self) -> dict[str, str]:
-        """Each file's kind."""
+    def days_and_kinds(self) -> dict[str, tuple[int, str]]:
+        """Each memory's own day, as an ordinal, and its kind."""
 
-        def gather() -> dict[str, str]:
-            return {p: kind for kind, paths in self._values(mirror.KIND).items() for p in paths}
+        def gather() -> dict[str, tuple[int, str]]:
+            found: dict[str, tuple[int, str]] = {}
+            for day, kind, paths in self._by_day:
+                found.update(dict.fromkeys(paths, (day, kind)))
+            return found
 
-        return self.everything.remembered("kinds", gather)
+        return self.everything.remembered("days and kinds", gather)
+
+    @property
+    def kind_names(self) -> set[str]:
+        return {kind for _, kind, _ in self._by_day}
 
     @property
     def superseded(self) -> frozenset[str]:
         def find() -> frozenset[str]:
-            replaced = self._values(mirror.SUPERSEDES)
-            return frozenset(self.everything.with_field(mirror.ID, replaced).paths)
+            if not (replaced := self._values(indexing.SUPERSEDES)):
+                return frozenset()
+            renamed = self._values(indexing.ID)
+            paths = set(map(file_name, replaced)).difference(*renamed.values())
+            return frozenset(paths.union(*(renamed.get(each, ()) for each in replaced)))
 
         return self.everything.remembered("superseded", find)
 
     @property
-    def days(self) -> dict[str, int]:
-        """The ordinal of each file's own date."""
-        return self.everything.remembered("days", lambda: self._first_days(mirror.DAY))
-
-    @property
     def earliest_days(self) -> dict[str, int]:
         """The ordinal of the first day on which each file has a turn or an event."""
-        names = mirror.SAID, mirror.EVENT
-        return self.everything.remembered("earliest days", lambda: self._first_days(*names))
+
+        def gather() -> dict[str, int]:
+            names = indexing.DAY_AND_KIND, indexing.SAID, indexing.EVENT
+            found = [(_day_of(v), paths) for n in names for v, paths in self._values(n).items()]
+            return {path: day for day, paths in sorted(found, reverse=True) for path in paths}
+
+        return self.everything.remembered("earliest days", gather)
 
     @property
     def skipped(self) -> list[Skip]:
         def explain() -> list[Skip]:
             skips = [skip for skip in self.everything.skipped if skip.reason != "hidden"]
-            for path in chain(*self._values(mirror.FLAWED).values()):
+            for path in chain(*self._values(indexing.FLAWED).values()):
                 try:
-                    reason = mirror.read_record(self._reader.folder, path).flaw
+                    reason = indexing.read_record(self._records.folder, path).flaw
                 except (OSError, InputError) as error:
                     reason = f"{DAMAGED}: {error}" if path.endswith(".md") else "not a memory"
                 skips += [Skip(path, reason)] if reason else []
@@ -162,27 +182,41 @@ class Snapshot:
     @property
     def warnings(self) -> list[str]:
         warnings = list(self.everything.warnings)
-        if damaged := [skip for skip in self.skipped if skip.reason.startswith(DAMAGED)]:
+        if damaged := [skip for skip in self.skipped if skip.reason.startswith((DAMAGED, SLIP))]:
             more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
             reason = damaged[0].reason.rstrip(".")
             warnings.append(f'"{damaged[0].path}"{more}: {reason}. Mend or delete the file.')
         return warnings
 
-    def newest_first(self, paths: Iterable[str]) -> Iterator[Record]:
+    def newest_first(
+        self, among: Container[str], kinds: Container[str] | None = None
+    ) -> Iterator[Record]:
         """Reads only a few days ahead of what is taken."""
-        days = self.days
         waiting: list[tuple[float, str, Record]] = []
-        for path in sorted(paths, key=days.__getitem__, reverse=True):
-            latest = (days[path] + _ZONE_DAYS - date(1970, 1, 1).toordinal()) * 86_400
+        for day, kind, paths in self._by_day:
+            latest = (day + ZONE_DAYS - _EPOCH_DAY) * 86_400
             while waiting and -waiting[0][0] > latest:
                 yield heapq.heappop(waiting)[2]
-            record = self.record(path)
-            heapq.heappush(waiting, (-record.at.timestamp(), path, record))
+            for path in paths if kinds is None or kind in kinds else ():
+                if path in among:
+                    record = self.record(path)
+                    heapq.heappush(waiting, (-record.at.timestamp(), path, record))
         yield from (each[2] for each in sorted(waiting))
 
-    def _values(self, name: str) -> dict[str, list[str]]:
-        return self.everything.with_roles("source", "companion", "persona").field_values(name)
+    @property
+    def _by_day(self) -> list[tuple[int, str, list[str]]]:
+        """The files of each day and kind, the latest day first."""
 
-    def _first_days(self, *names: str) -> dict[str, int]:
-        found = [(int(v.split()[0]), paths) for n in names for v, paths in self._values(n).items()]
-        return {path: day for day, paths in sorted(found, reverse=True) for path in paths}
+        def gather() -> list[tuple[int, str, list[str]]]:
+            values = self._values(indexing.DAY_AND_KIND).items()
+            groups = ((_day_of(value), value.partition(" ")[2], paths) for value, paths in values)
+            return sorted(groups, reverse=True)
+
+        return self.everything.remembered("by day", gather)
+
+    def _values(self, name: str) -> dict[str, list[str]]:
+        return self.everything.field_values(name)
+
+
+def _day_of(value: str) -> int:
+    return int(value.partition(" ")[0])

@@ -1,9 +1,9 @@
-"""Embeddings as a second opinion: cached vectors, fusion with the lexical ranking, reranking."""
+"""Hybrid search: cached vectors, their fusion with the lexical ranking, and reranking."""
 
 from greplore.semantic.chunks import chunk_spans, embedded_form
-from greplore.semantic.fusion import RETRIEVALS, check_retrieval, fuse, rerank
+from greplore.semantic.fusion import RETRIEVALS, check_retrieval, fuse
 from greplore.semantic.store import erase_vectors
-from greplore.semantic.vectors import CachedEmbedder, stayed_lexical
+from greplore.semantic.vectors import CachedEmbedder
 
 __all__ = [
     "RETRIEVALS",
@@ -13,6 +13,4 @@ __all__ = [
     "embedded_form",
     "erase_vectors",
     "fuse",
-    "rerank",
-    "stayed_lexical",
 ]

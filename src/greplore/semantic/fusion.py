@@ -1,21 +1,13 @@
-"""Join the lexical and the vector ranking, and let a reranker reorder the top."""
-
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+"""Join the lexical and the vector ranking."""
 
 import numpy as np
 
 from greplore.errors import InputError
 from greplore.models.embeddings import Array
-from greplore.models.rerank import Reranker
-
-T = TypeVar("T")
 
 RETRIEVALS = ("lexical", "vector", "fused")
 # Past this rank, a cosine is taken for noise.
 FUSION_DEPTH = 200
-# A cross-encoder reads each text with the query, at tens of milliseconds a text.
-RERANK_DEPTH = 30
 
 
 def check_retrieval(retrieval: str | None, *, semantic: bool) -> str:
@@ -44,15 +36,6 @@ def fuse(lexical: Array, cosines: Array, *, vector_share: float = 0.5) -> Array:
     by_words = np.clip(lexical.astype(float), 0, None)
     fused: Array = (1 - vector_share) * _scaled(by_words) + vector_share * _scaled(by_meaning)
     return fused.round(6)
-
-
-def rerank(
-    reranker: Reranker, query: str, items: Sequence[T], text_of: Callable[[T], str]
-) -> list[tuple[T, float]]:
-    """The first RERANK_DEPTH items with the reranker's scores, best first."""
-    top = items[:RERANK_DEPTH]
-    scores = reranker(query, [text_of(item) for item in top])
-    return sorted(zip(top, scores, strict=True), key=lambda pair: -pair[1])
 
 
 def _scaled(scores: Array) -> Array:

@@ -21,6 +21,9 @@ _FILE_NAME = "vectors-1.sqlite"
 _SCHEMA = """CREATE TABLE IF NOT EXISTS vectors (
     digest BLOB, model TEXT, dimension INTEGER, vector BLOB, checksum INTEGER,
     UNIQUE (digest, model, dimension))"""
+# Which memory each vector was made for, so that `forget` also finds those of earlier wording.
+_OWNERS_SCHEMA = """CREATE TABLE IF NOT EXISTS owners (
+    owner BLOB, digest BLOB, PRIMARY KEY (owner, digest)) WITHOUT ROWID"""
 # A writer holds the lock for one batch, which takes milliseconds.
 _LOCK_WAIT_SECONDS = 10
 # Under the 999 variables that old SQLite builds allow.
@@ -52,7 +55,20 @@ class VectorStore:
         self._model = model.encode("utf-8", "replace").decode()
         self._folder = vectors_folder() if cache else None
         self._held: dict[bytes, bytes] = {}
+        self._owned: dict[bytes, set[bytes]] = {}
         _open_stores.add(self)
+
+    def note_owners(self, texts: Mapping[str, Iterable[str]]) -> None:
+        """Record whose texts these are, before their vectors are stored."""
+        rows = [(digest_of(owner), digest_of(t)) for owner, own in texts.items() for t in own]
+        for owner, digest in rows:
+            self._owned.setdefault(owner, set()).add(digest)
+
+        def write(database: sqlite3.Connection) -> None:
+            database.executemany("INSERT OR IGNORE INTO owners VALUES (?, ?)", rows)
+
+        if rows:
+            self._try(write)
 
     def get(self, digests: Sequence[bytes], dimension: int) -> dict[bytes, bytes]:
         size = 4 * dimension
@@ -105,19 +121,26 @@ class VectorStore:
         return True
 
 
-def erase_vectors(texts: Iterable[str]) -> None:
-    """Remove these texts' vectors, of every model, and overwrite the place where they stood."""
-    digests = [(digest_of(text),) for text in texts]
+def erase_vectors(texts: Iterable[str], owner: str | None = None) -> None:
+    """Remove the vectors of these texts, and of all that `owner` ever had, for every model.
+
+    The place where they stood is overwritten.
+    """
+    digests, key = list(map(digest_of, texts)), digest_of(owner or "")
     for store in list(_open_stores):
-        for (digest,) in digests:
+        for digest in (*digests, *store._owned.pop(key, ())):
             store._held.pop(digest, None)
+
+    def erase(database: sqlite3.Connection) -> None:
+        owned = database.execute("SELECT digest FROM owners WHERE owner = ?", (key,)).fetchall()
+        database.executemany("DELETE FROM vectors WHERE digest = ?", [*owned, *zip(digests)])
+        database.execute("DELETE FROM owners WHERE owner = ?", (key,))
+
     folder = vectors_folder()
-    if not digests or not (folder / _FILE_NAME).exists():
+    if not (folder / _FILE_NAME).exists():
         return
     try:
-        _transact(
-            folder, lambda db: db.executemany("DELETE FROM vectors WHERE digest = ?", digests)
-        )
+        _transact(folder, erase)
     except (OSError, sqlite3.Error, ValueError):
         remove_folder(folder)
         if (folder / _FILE_NAME).exists():
@@ -138,6 +161,7 @@ def _transact(folder: Path, work: Callable[[sqlite3.Connection], T]) -> T:
         database.execute("PRAGMA secure_delete = ON")
         database.execute("PRAGMA synchronous = OFF")  # each row has a checksum
         database.execute(_SCHEMA)
+        database.execute(_OWNERS_SCHEMA)
         return work(database)
 
 

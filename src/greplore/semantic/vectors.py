@@ -20,7 +20,7 @@ _LONG_SECONDS = 10
 
 
 class CachedEmbedder:
-    """Threads may share one. Each method raises ModelError if the model is down."""
+    """An embedder with a cache. Threads may share one. Raises ModelError if the model is down."""
 
     def __init__(
         self,
@@ -31,7 +31,7 @@ class CachedEmbedder:
     ) -> None:
         self._embedder = load_embedder(embedder)
         self.name = self._embedder.name
-        self._store = VectorStore(self.name, cache=cache)
+        self.store = VectorStore(self.name, cache=cache)
         self._progress = progress
 
     def query(self, text: str) -> Vectors:
@@ -44,7 +44,7 @@ class CachedEmbedder:
     ) -> Vectors:
         """A unit row for each text. `dimension` is the length of the query's vector."""
         digests = [digest_of(text) for text in texts]
-        rows = self._store.get(list(dict.fromkeys(digests)), dimension)
+        rows = self.store.get(list(dict.fromkeys(digests)), dimension)
         lacking = {d: text for d, text in zip(digests, texts, strict=True) if d not in rows}
         for batch in self._paced(lacking, deadline or Deadline()):
             made = self._embedder.embed([lacking[digest] for digest in batch])
@@ -53,7 +53,7 @@ class CachedEmbedder:
                     f"{self.name} gave vectors of dimension {made.shape[1]}, not {dimension}."
                 )
             new = {d: row.astype("<f4").tobytes() for d, row in zip(batch, made, strict=True)}
-            self._store.put(new)
+            self.store.put(new)
             rows.update(new)
         matrix = np.frombuffer(b"".join(rows[digest] for digest in digests), "<f4")
         return matrix.reshape(len(texts), dimension)
@@ -85,14 +85,9 @@ class CachedEmbedder:
                 report(total, total)
 
 
-def cosines(matrix: Vectors, vector: Vectors) -> Vectors:
+def cosines(matrices: Sequence[Vectors], vector: Vectors) -> Vectors:
     """Rounded, since a model's last digits depend on which texts shared a batch."""
-    return np.round(matrix @ vector, 4)
-
-
-def stayed_lexical(error: Exception) -> str:
-    """The warning for a result that had to do without embeddings."""
-    return f"Embeddings were not used, so the ranking is lexical. {error}"
+    return np.round(np.concatenate([matrix @ vector for matrix in matrices]), 4)
 
 
 def _batches(texts: dict[bytes, str]) -> Iterator[list[bytes]]:

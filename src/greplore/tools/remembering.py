@@ -1,5 +1,7 @@
 """The memory tools."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,23 +22,34 @@ from greplore.tools.reply import (
 )
 
 if TYPE_CHECKING:
-    from greplore.memory import Memory
+    from greplore.memory import Memory, Record
 else:
-    Memory = Any  # hints are read at run time, and a toolbox with no memory need not import it
+    Memory = Record = (
+        Any  # hints are read at run time, and a toolbox with no memory need not import it
+    )
 
 # More than a reply of the usual size holds.
-_EVENTS_AT_ONCE = 200
+_ROWS_AT_ONCE = 200
 _EVENT_BYTES = 400
+_PREVIEW_BYTES = 200
 
 
 def memory_tools(memory: Memory) -> list[Tool]:
+    """A pinned scope or author is left out of the schemas, so that a model cannot choose it."""
+    scope = {"scope": None} if memory.scope else {}
+    author = {"author": None} if memory.author else {}
     reading = [
-        tool(partial(recall, memory), read_only=True),
+        tool(partial(recall, memory, **scope), read_only=True),
         tool(partial(grep_memory, memory), read_only=True),
         tool(partial(timeline, memory), read_only=True),
+        tool(partial(list_memories, memory), read_only=True),
     ]
-    writing = [tool(partial(remember, memory), destructive=False), tool(partial(forget, memory))]
-    return reading + writing
+    saving = tool(partial(remember, memory, **scope, **author), destructive=False)
+    # If the folder's kinds cannot be read, a call says so.
+    with suppress(InputError):
+        kinds = [name for name in memory.kinds if name != "conversation"]
+        saving.parameters["properties"]["kind"]["enum"] = kinds
+    return [*reading, saving, tool(partial(edit_memory, memory)), tool(partial(forget, memory))]
 
 
 def recall(
@@ -49,7 +62,7 @@ def recall(
     author: str | None = None,
     scope: str | None = None,
     tags: list[str] | None = None,
-    limit: int = DEFAULT_LIMIT,
+    limit: int | None = None,
     offset: int = 0,
 ) -> SearchResult | ToolReply:
     """Find saved notes and past conversations."""
@@ -100,7 +113,7 @@ def timeline(
     offset: int = 0,
 ) -> ToolReply:
     """Dated events in memory, oldest first."""
-    found = memory.timeline(query, limit=_EVENTS_AT_ONCE, offset=offset, since=since, until=until)
+    found = memory.timeline(query, limit=_ROWS_AT_ONCE, offset=offset, since=since, until=until)
     page = ReplyBuilder(call)
     if found.skipped:
         page.note(f"Not read: {counted(len(found.skipped), 'file')}.")
@@ -121,31 +134,68 @@ def timeline(
     return page.cut(amount, offset=offset + shown)
 
 
+def list_memories(
+    memory: Memory, call: Call, kind: str | None = None, offset: int = 0
+) -> ToolReply:
+    """Memories, newest first."""
+    found = memory.list(limit=_ROWS_AT_ONCE, offset=offset, kind=kind or None)
+    page, shown = ReplyBuilder(call), 0
+    for record in found.memories:
+        if not page.add(_row(record) if shown else shortened(_row(record), page.room - 1)):
+            break
+        shown += 1
+    if (left := found.total - offset - shown) > 0:
+        return page.cut(f"{left:,} more left.", offset=offset + shown)
+    return page.reply("" if shown else "No memories here.")
+
+
 def remember(
     memory: Memory,
     text: str,
     kind: str = "manual",
-    supersedes: Annotated[str | None, "The id it replaces"] = None,
+    supersedes: Annotated[list[str] | None, "Ids it replaces"] = None,
     author: str | None = None,
     scope: str | None = None,
     tags: list[str] | None = None,
+    pinned: bool = False,
 ) -> str:
     """Save a fact for later sessions."""
-    memory_id = memory.add(
-        text,
-        kind or "manual",
-        supersedes=supersedes or None,
-        author=author or None,
-        scope=scope or None,
-        tags=tags,
+    replaced = list(filter(None, supersedes or ()))
+    saved = memory.remember(
+        text, kind, supersedes=replaced, author=author, scope=scope, tags=tags, pinned=pinned
     )
-    return f"Saved with id {memory_id}" + f", in place of {supersedes}" * bool(supersedes)
+    lines = [f"{'Already saved' if saved.is_repeat else 'Saved'} with id {saved.id}"]
+    lines[0] += f", in place of {', '.join(replaced)}" * bool(replaced)
+    if saved.similar:
+        call = json.dumps({"id": saved.id, "supersedes": [saved.similar[0].id]}, ensure_ascii=False)
+        lines += ["It may replace:", *map(_row, saved.similar)]
+        lines.append(f"If it does, name each, as in edit_memory({call}).")
+    return "\n".join(lines)
+
+
+def edit_memory(
+    memory: Memory,
+    id: str,
+    text: str | None = None,
+    supersedes: list[str] | None = None,
+    pinned: bool | None = None,
+) -> str:
+    """Reword or pin a note, or have it replace others."""
+    if not text and not supersedes and pinned is None:
+        raise InputError("Give text, supersedes or pinned.")
+    return f"Changed {_row(memory.edit(id, text or None, supersedes=supersedes, pinned=pinned))}"
 
 
 def forget(memory: Memory, id: str) -> str:
     """Delete a memory for good."""
     memory.forget(id)
     return f"Forgot {id}"
+
+
+def _row(record: Record) -> str:
+    about = [f"id {record.id}", record.kind, f"{record.at:%Y-%m-%d}", "pinned" * record.pinned]
+    preview = shortened(" ".join(record.text[: 2 * _PREVIEW_BYTES].split()), _PREVIEW_BYTES)
+    return one_line(f"{' · '.join(filter(None, about))} {preview}")
 
 
 def _in_full(heading: str, text: str, call: Call, offset: int) -> ToolReply:

@@ -97,6 +97,8 @@ def _about_memory(passage: "MemoryPassage") -> list[object]:
         passage.kind,
         f"{passage.at:%a %Y-%m-%d %H:%M}",
         passage.role,
+        passage.newer and f"(OLDER than {passage.newer}, on the same subject)",
+        passage.older and f"(NEWER than {', '.join(passage.older)}, on the same subject)",
         passage.author and f"by {passage.author}",
         passage.scope and f"scope {passage.scope}",
         passage.tags and f"tags {', '.join(passage.tags)}",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from functools import cached_property
 
-from greplore.memory.dates import Mention, mentions
+from greplore.memory.dates import DateExpression, mentions
 from greplore.memory.results import Event
 from greplore.search.query import Term, parse_query
 from greplore.text.fold import fold
@@ -14,7 +14,8 @@ from greplore.text.words import STOP_WORDS
 _RECENT = re.compile(
     r"(?i)\b(recent(ly)?|late(st|ly)|newest|current(ly)?|last time)\b|最近|最新|目前"
 )
-# Such a question is after what the one who is asked once said.
+_CURRENT = re.compile(r"(?i)\b(now(adays)?|still|any ?more|these days|at present)\b|现在|当前|如今")
+# A question like this asks what the assistant said.
 _ASKS_WHAT_WAS_REPLIED = re.compile(
     r"(?i)\b(did you|you(['’]ve| have| had)? (\w+ed|said|told|gave|wrote|made)|your)\b"
     r"|\bthe assistant\b|你(说|提|给|推荐|建议)"
@@ -33,10 +34,13 @@ _NAME_PART = re.compile(r"[^\W_]+")
 _VAGUE_DAYS = 62
 
 
-class Question:
+class RecallQuery:
+    """A query as recall reads it. With `literal`, words such as "yesterday" are searched for."""
+
     def __init__(self, text: str, now: datetime, *, literal: bool = False) -> None:
         self.text, self.now = text, now
         self.wants_recent = bool(_RECENT.search(text))
+        self.wants_current = self.wants_recent or bool(_CURRENT.search(text))
         self.wants_reply = bool(_ASKS_WHAT_WAS_REPLIED.search(text))
         literal = literal or bool(parse_query(text).required)
         dates = list(mentions(text, now.date()))
@@ -85,7 +89,7 @@ class Question:
         return best
 
 
-def _without(text: str, dates: list[Mention]) -> str:
+def _without(text: str, dates: list[DateExpression]) -> str:
     for each in reversed(dates):
         text = f"{text[: each.offset]} {text[each.offset + len(each.expression) :]}"
     return text

@@ -1,0 +1,59 @@
+"""Mask what looks like a key, a token or a password, before a transcript is stored."""
+
+import re
+
+MASK = "[masked secret]"
+
+_KNOWN_FORMS = (
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)",
+    r"\beyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",  # a JSON Web Token
+    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}",
+    r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|npm|pypi|whsec|gsk|dop|shp..)"
+    r"[-_](?=[\w-]{0,200}?[0-9A-Z])[\w-]{20,}+",
+    r"(?<=hooks\.slack\.com/services/)[\w/]{20,}+",
+)
+_KNOWN = re.compile("|".join(_KNOWN_FORMS), re.ASCII)
+# In these the group `value` is masked, and what names it stays.
+_NAMED = [
+    re.compile(pattern, re.ASCII | re.IGNORECASE)
+    for pattern in (
+        r"://[^\s/:@]{0,200}+:(?P<value>[^\s/@]{1,200}+)@",
+        r"\b(?:bearer|authorization: basic) (?P<value>(?=[a-z-]*+[0-9_.=+/])[\w.~+/=-]{12,}+)",
+        r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[ _-]?key)[\"']?"
+        r"(?:[ \t]*+(?::=|[:=])[ \t]*+|(?P<said> is ))(?P<quote>[\"'`])?"
+        r"(?P<value>(?(quote)[^\"'`\n]{6,200}+|[^\s\"'`,;]{6,}+))",
+    )
+]
+# A name, a call or a placeholder in code: `token = os.environ[...]`, `password: <yours>`.
+_CODE = re.compile(r"[$<{%*\[]|[A-Za-z_.]+[(\[]|[A-Za-z_]+(?:\.\w+)+\)?$|[A-Za-z]+(?:_[A-Za-z]+)+$")
+_WORD = re.compile(r"[A-Za-z][a-z]*[.!?)]?")
+_LONG_RUN = re.compile(r"(?<![\w+-])[A-Za-z0-9+_-]{32,}+={0,2}", re.ASCII)
+# Random text changes between capitals, small letters and digits far more often than names do.
+_RUN_OF_A_KIND = re.compile(r"[A-Z][a-z]*|[a-z]+|[0-9]+")
+_RANDOM_RUNS_PER_CHAR = 0.45
+
+
+def masked(text: str) -> tuple[str, int]:
+    """The text, and how many secrets were taken out of it."""
+    before = text.count(MASK)
+    text = _KNOWN.sub(MASK, text)
+    for pattern in _NAMED:
+        text = pattern.sub(_without_value, text)
+    text = _LONG_RUN.sub(lambda found: MASK if _is_random(found[0]) else found[0], text)
+    return text, text.count(MASK) - before
+
+
+def _without_value(found: re.Match[str]) -> str:
+    value, groups = found["value"], found.groupdict()
+    is_bare = "quote" in groups and not groups["quote"]
+    is_prose = is_bare and _WORD.fullmatch(value) and "=" not in found[0]
+    if is_prose or value[0] in "$<{[" or (is_bare and _CODE.match(value)):
+        return found[0]
+    start, end = (at - found.start() for at in found.span("value"))
+    return found[0][:start] + MASK + found[0][end:]
+
+
+def _is_random(run: str) -> bool:
+    """A commit's hash or a UUID has no capitals beside small letters, and is kept."""
+    is_mixed = run != run.lower() and run != run.upper() and any(map(str.isdigit, run))
+    return is_mixed and len(_RUN_OF_A_KIND.findall(run)) >= _RANDOM_RUNS_PER_CHAR * len(run)

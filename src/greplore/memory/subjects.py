@@ -1,0 +1,136 @@
+"""Judge from their words alone whether two notes are on one subject, and how they differ."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from greplore.text.chars import CJK, WORD
+from greplore.text.fold import fold_letters
+from greplore.text.languages.unspaced import CJK_STOP_WORDS
+from greplore.text.words import STOP_WORDS, language_of, runs, split_words, stems
+
+# A longer text is a document on many subjects.
+MAX_NOTE_CHARS = 2000
+# The share of the shorter note's terms that both must have, and if the later tells of a change.
+_SHARED = 1 / 2
+_SHARED_WITH_CHANGE = 1 / 3
+# The longer note must not be nearly all about something else.
+_SHARED_OF_LONGER = 0.15
+_MAX_RETIRED_WORDS = 3
+
+_CHANGE_WORDS = (
+    "now switch switched switching moved migrated changed replaced replaces instead longer "
+    "anymore renamed raised lowered increased decreased reduced bumped upgraded downgraded updated "
+    "reverted dropped removed stopped deprecated retired correction actually"
+)
+# Notes on any subject have these, so sharing one says nothing.
+_GENERAL_WORDS = frozenset(
+    _CHANGE_WORDS.split()
+    + re.split(
+        r"\s+",
+        "use uses used using prefer prefers preferred like likes want wants need needs always "
+        "never please must should decided note remember user project team today yesterday also "
+        "just only still currently rather again away don doesn t s pr",
+    )
+)
+_CHANGE = re.compile(
+    rf"\b(?:{'|'.join(_CHANGE_WORDS.split())})\b|改[用为成到]|换[成用到]|不再|现在|迁移|弃用|升级"
+)
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b|[不没别]")
+# What follows one of these, or stands before one of those, is no longer so.
+_RETIRED = re.compile(
+    r"(?:\b(?:never|no longer|no more|not|don['’]t|instead of|rather than|stop(?:ped)?|dropped"
+    r"|removed|replace[sd]|(?:switch|mov|migrat|chang)\w*(?: \w+){0,4} (?:from|off))\b"
+    r"|(?:不再|不要|别|弃|停)使?用|不再)\s*(?=([^,;:!?()\n，。；]{1,60}))"
+    r"|([\w.-]+) (?:is|are|was|has been) (?:now )?(?:deprecated|retired|gone|replaced|no longer)\b"
+)
+_TICKET = re.compile(r"[#!]\d+|\b[A-Z]{2,}-\d+")
+_CJK_FUNCTION = re.compile("|".join(CJK_STOP_WORDS))
+
+
+class Subject(NamedTuple):
+    """What a note is about. Terms are stems, and pairs of CJK characters."""
+
+    terms: frozenset[str]
+    words: tuple[str, ...]  # the terms as they are written, folded
+    numbers: frozenset[str]
+    tickets: frozenset[str]
+    retired: tuple[frozenset[str], ...]  # the terms of each thing that it says is given up
+    tells_of_change: bool
+    is_negated: bool
+
+
+def subject_of(text: str) -> Subject:
+    folded = fold_letters(text) if not text.isascii() else text.lower()
+    all_words = split_words(folded)
+    language = (language_of(all_words) if not text.isascii() else "") or "english"
+    words = _content_words(folded, language)
+    phrases = (found[1] or found[2] for found in _RETIRED.finditer(folded))
+    return Subject(
+        terms=frozenset(stems(words, language)),
+        words=tuple(dict.fromkeys(words)),
+        numbers=frozenset(word for word in all_words if word[0].isdigit()),
+        tickets=frozenset(_TICKET.findall(text)),
+        retired=tuple(filter(None, (_first_terms(phrase, language) for phrase in phrases))),
+        tells_of_change=bool(_CHANGE.search(folded)),
+        is_negated=bool(_NEGATION.search(folded)),
+    )
+
+
+def likeness(earlier: Subject, later: Subject, *, needs_change: bool = False) -> float:
+    """Above 0 if the later note is on the earlier's subject, and above 1 if it retires part of it.
+
+    With `needs_change`, the later note must also tell of a change.
+    """
+    if not (shared := len(earlier.terms & later.terms)):
+        return 0.0
+    shorter, longer = sorted((len(earlier.terms), len(later.terms)))
+    overlap = shared / (shorter + longer - shared)
+    if any(each <= earlier.terms and each not in earlier.retired for each in later.retired):
+        return 1 + overlap
+    if shared < _SHARED_OF_LONGER * longer:
+        return 0.0
+    if later.tells_of_change:
+        return overlap if shared >= _SHARED_WITH_CHANGE * shorter else 0.0
+    is_other_ticket = earlier.tickets and later.tickets and not earlier.tickets & later.tickets
+    if needs_change or is_other_ticket or (shared == 1 and longer > 2):
+        return 0.0
+    return overlap if shared >= _SHARED * shorter else 0.0
+
+
+def difference(earlier: Subject, later: Subject) -> Literal["rewording", "contradiction"] | None:
+    """How two notes on one subject differ. None if the later seems only to add to the earlier."""
+    are_numbers_at_odds = earlier.numbers - later.numbers and later.numbers - earlier.numbers
+    if are_numbers_at_odds or earlier.is_negated != later.is_negated:
+        return "contradiction"
+    if earlier.terms == later.terms:
+        return "rewording"
+    is_one_word_swapped = len(earlier.terms - later.terms) == len(later.terms - earlier.terms) == 1
+    if later.tells_of_change or is_one_word_swapped or likeness(earlier, later) > 1:
+        return "contradiction"
+    return "rewording" if likeness(earlier, later) >= 2 / 3 else None
+
+
+@lru_cache
+def _ignored(language: str) -> frozenset[str]:
+    return frozenset(STOP_WORDS[language]) | _GENERAL_WORDS
+
+
+def _content_words(folded: str, language: str) -> list[str]:
+    ignored = _ignored(language)
+    words = [word for word in split_words(folded) if word not in ignored and not word[0].isdigit()]
+    for kind, run in () if folded.isascii() else runs(folded):
+        for part in _CJK_FUNCTION.split(_CHANGE.sub("的", run)) if kind == CJK else ():
+            words += [part[at : at + 2] for at in range(len(part) - 1)]
+    return words
+
+
+def _first_terms(phrase: str, language: str) -> frozenset[str]:
+    """The first run of content words: "pip" in "use pip for this", or "commit secrets"."""
+    words: list[str] = []
+    for kind, run in runs(phrase.partition(". ")[0]):
+        if kind in (WORD, CJK):
+            if not (found := _content_words(run, language)) and words:
+                break
+            words += found
+    return frozenset(stems(words[:_MAX_RETIRED_WORDS], language))
