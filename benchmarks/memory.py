@@ -1,7 +1,8 @@
-"""What `add` and lexical recall cost with 100 and with 100,000 memories, beside ripgrep."""
+"""What writing and reading cost with 100 and with 100,000 memories, beside ripgrep."""
 
 import random
 import re
+import statistics
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,8 +15,9 @@ from greplore.memory.record import encode, file_name
 from greplore.text.decode import decode
 
 SIZES = (100, 100_000)
-QUERIES = 15
-ADDS = 200
+QUERIES = 7
+ADDS = 50
+RIPGREP = "ripgrep for the identifier"
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -26,7 +28,9 @@ def run(data: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             columns.append(_measure(Memory(scratch), notes[:size]))
     rows = ([name, *(f"{column[name]:,.2f}" for column in columns)] for name in columns[0])
-    print_table(["milliseconds", *(f"{size:,} memories" for size in SIZES)], rows)
+    ratios = [f"{ms / columns[-1][RIPGREP]:.2f}" for ms in columns[-1].values()]
+    header = ["milliseconds", *(f"{size:,} memories" for size in SIZES), "ripgreps, at the most"]
+    print_table(header, ([*row, ratio] for row, ratio in zip(rows, ratios, strict=True)))
 
 
 def _notes(library: Path, count: int) -> list[str]:
@@ -59,6 +63,14 @@ def _measure(memory: Memory, notes: list[str]) -> dict[str, float]:
         memory.add(f"Reopened {identifier}.")
         recall(identifier)
 
+    def after_forget(record: Record) -> float:
+        memory.forget(record.id)
+        return 1000 * seconds(recall, questions[0])
+
+    def after_add(number: int) -> float:
+        memory.add(f"Reopened ticket {number}.")
+        return 1000 * seconds(memory.brief)
+
     _fill(memory.folder, notes)
     sample = random.Random(0).sample(notes, QUERIES)
     identifiers = [note.split()[1].rstrip(":") for note in sample]
@@ -66,11 +78,15 @@ def _measure(memory: Memory, notes: list[str]) -> dict[str, float]:
     first = 1000 * seconds(recall, "ticket")
     if [recall(identifier) for identifier in identifiers] != sample:
         raise RuntimeError("An identifier did not recall its note.")
+    old = memory.list(limit=QUERIES, until=NOW - timedelta(days=365)).memories
     return {
         "first recall, with no cache": first,
         "recall of an identifier": median_ms(recall, identifiers),
         "recall of a question": median_ms(recall, questions),
-        "ripgrep for the identifier": median_ms(lambda t: ripgrep(t, memory.folder), identifiers),
+        RIPGREP: median_ms(lambda t: ripgrep(t, memory.folder), identifiers),
         "add, then recall": median_ms(add_and_recall, identifiers),
+        "remember": median_ms(lambda note: memory.remember(f"Now, {note}"), sample),
+        "brief, after an add": statistics.median(map(after_add, range(QUERIES))),
+        "recall, after a forget": statistics.median(map(after_forget, old)),
         "add": median_ms(memory.add, (f"One more note, number {n}." for n in range(ADDS))),
     }

@@ -3,8 +3,10 @@
 import re
 
 import pytest
-from agent_clients import MENDED, converse, sign_in, what_is_lacking
+from agent_clients import FALSE, MENDED, QUESTION, converse, sign_in, what_is_lacking
 from support import lacking, write_files
+
+from greplore import Memory
 
 HERBS = "# Herbs\n\nGinger warms the stomach and stops vomiting.\nMint cools the head.\n"
 
@@ -17,7 +19,15 @@ def test_the_client_calls_a_tool_and_is_sent_back_by_the_hook(cli, tmp_path, cli
     home, project = tmp_path / "home", tmp_path / "project"
     books = write_files(tmp_path / "Ada's books", {"herbs.md": HERBS})
     sign_in(home, project)
-    flags = ["--hook", "--approve", *["--project"] * (scope == "project")]
+    memory = Memory(home / "notes")
+    memory.add("The tea shop opens at nine.")
+    flags = [
+        f"--memory={memory.folder}",
+        "--capture",
+        "--hook",
+        "--approve",
+        *["--project"] * (scope == "project"),
+    ]
     moved = dict.fromkeys(["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"], "")
     done = cli("install", client, books, *flags, cwd=project, env={"HOME": str(home), **moved})
     assert done.returncode == 0, done.stderr
@@ -26,3 +36,6 @@ def test_the_client_calls_a_tool_and_is_sent_back_by_the_hook(cli, tmp_path, cli
     assert re.search(r"- greplore: |<name>greplore<", requests[0]), "the skill is on offer"
     assert "Mint cools the head" in requests[-1], "the tool's reply reached the model"
     assert MENDED in printed
+    assert "opens at nine" in requests[0], "the brief reached the model"
+    [captured] = memory.list(kind="conversation").memories
+    assert [turn.text for turn in captured.turns] == [QUESTION, FALSE, MENDED]

@@ -92,7 +92,7 @@ def test_the_floor_gives_two_good_memories_or_none(memory):
     good = {memory.add(f"The {name} server's TLS certificate expires.") for name in ("web", "mail")}
     assert set(ids(memory, "when does the server TLS certificate expire")) == good
     assert ids(memory, "sourdough recipe for the server party") == []
-    assert len(ids(memory, "sourdough recipe for the server party", floor=False)) == 10
+    assert len(ids(memory, "sourdough recipe for the server party", floor=False)) == 32
 
 
 def test_filters(memory):

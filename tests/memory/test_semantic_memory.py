@@ -92,3 +92,14 @@ def test_a_turn_is_found_by_meaning_within_the_filters(memory):
         memory.add_conversation(name, turns, at=at)
     [passage] = Memory(memory.folder, embedder=Subjects()).recall("tea", until="2021").passages
     assert (passage.memory_id, passage.text) == ("old", "An oolong, please.")
+
+
+def test_forget_removes_the_vectors_of_earlier_wording(memory, cache_dir):
+    memory = Memory(memory.folder, embedder=Subjects())
+    note = memory.add("A dog.")
+    for text in ("A puppy.", "A car."):
+        memory.recall("dog")
+        memory.edit(note, text)
+    Memory(memory.folder).forget(note)
+    with closing(sqlite3.connect(*cache_dir.rglob("*.sqlite"))) as database:
+        assert database.execute("SELECT count(*) FROM vectors").fetchone() == (0,)

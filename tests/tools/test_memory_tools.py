@@ -24,7 +24,7 @@ def test_a_new_fact_takes_the_place_of_the_old(box):
 
 
 def test_wrong_calls_are_errors_that_say_what_to_do(box):
-    assert "The kinds are" in box.call("remember", {"text": "x", "kind": "fact"}).text
+    assert "one of: manual, procedure" in box.call("remember", {"text": "x", "kind": "fact"}).text
     assert box.call("forget", {"id": "../nothing"}).is_error
     assert box.call("grep_memory", {"pattern": "("}).is_error
     assert "No events. Try" in box.call("timeline").text

@@ -182,6 +182,8 @@ def _lift_outstanding_reply(candidates: list[Candidate]) -> None:
     """The preference for the user's turns must not bury a reply that matches far better."""
     best = max(candidates, key=lambda each: each.words, default=None)
     if best and best.speaker == "reply" and best.words:
+        if any(each.file_score > best.file_score for each in candidates):
+            return
         others = [each for each in candidates if each.speaker != "reply"]
         if others and best.words >= _FAR_AHEAD * max(each.words for each in others):
             best.relevance = max(best.relevance, _FAR_AHEAD * max(o.relevance for o in others))

@@ -160,9 +160,17 @@ def remember(
     pinned: bool = False,
 ) -> str:
     """Save a fact for later sessions."""
-    replaced = list(filter(None, supersedes or ()))
+    from greplore.memory.checks import checked_names
+
+    replaced = checked_names("id", supersedes)
     saved = memory.remember(
-        text, kind, supersedes=replaced, author=author, scope=scope, tags=tags, pinned=pinned
+        text,
+        kind or "manual",
+        supersedes=replaced,
+        author=author,
+        scope=scope,
+        tags=tags,
+        pinned=pinned,
     )
     lines = [f"{'Already saved' if saved.is_repeat else 'Saved'} with id {saved.id}"]
     lines[0] += f", in place of {', '.join(replaced)}" * bool(replaced)

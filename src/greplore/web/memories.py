@@ -24,7 +24,7 @@ async def _memory(service: Served) -> Memory:
 ServedMemory = Annotated[Memory, Depends(_memory)]
 
 
-class MemoryFilters(BaseModel):
+class FilterQuery(BaseModel):
     """Which memories a request is about."""
 
     kind: list[str] = Field([], description="Any of these")
@@ -40,7 +40,7 @@ class MemoryFilters(BaseModel):
         return {name: value for name, value in given.items() if value not in ("", [])}
 
 
-class ListQuery(MemoryFilters):
+class ListQuery(FilterQuery):
     """A page of the memories that pass the filters."""
 
     limit: int | None = Field(None, ge=1, le=MAX_LIMIT)
@@ -48,14 +48,12 @@ class ListQuery(MemoryFilters):
 
 
 class TimelineQuery(ListQuery):
-    """A page of events."""
-
     """A page of dated events."""
 
     q: str | None = Field(None, description="Only events on this subject")
 
 
-class RecallQuery(MemoryFilters):
+class RecallParameters(FilterQuery):
     """A query, and how much may be returned for it."""
 
     q: str
@@ -68,8 +66,6 @@ class RecallQuery(MemoryFilters):
 
 
 class LabelledBody(Body):
-    """What a note and a conversation both take."""
-
     """The time and labels that any new memory may have."""
 
     at: str | None = Field(None, examples=["2026-03-01T09:30:00Z"])
@@ -78,13 +74,24 @@ class LabelledBody(Body):
     tags: list[str] = Field([])
 
 
-class NoteBody(Labelled):
+class NoteBody(LabelledBody):
     """A note to store."""
 
     text: str
     kind: str = "manual"
     pinned: bool = False
     supersedes: str | list[str] | None = None
+
+
+class EditBody(Body):
+    """Changes to a memory. What is left out stays."""
+
+    text: str | None = None
+    kind: str | None = None
+    at: str | None = None
+    supersedes: str | list[str] | None = None
+    tags: list[str] | None = None
+    pinned: bool | None = None
 
 
 class MessageBody(BaseModel):
@@ -95,7 +102,7 @@ class MessageBody(BaseModel):
     at: str | None = None
 
 
-class ConversationBody(Labelled):
+class ConversationBody(LabelledBody):
     """A conversation to store."""
 
     id: str = Field(description="Adding the same id again replaces the messages")
