@@ -98,8 +98,8 @@ def rank(
     """The candidates that match, best first."""
     set_lexical_relevance(candidates, weights)
     _add_feedback([each for each in candidates if each.record.is_conversation], weights)
-    _lift_outstanding_reply(candidates)
     best = max((each.relevance for each in candidates), default=0.0)
+    _lift_outstanding_reply(candidates)  # after `best`, so that it does not raise the floor
     if is_about_time:
         # If a note of those days has the words, the other notes of those days are fillers.
         is_answered = any(each.timeliness and each.relevance > FLOOR * best for each in candidates)
