@@ -38,7 +38,6 @@ CHOICES = {
     "feedback_in_turn": (0.0, 0.2),
     "length_exponent": (0.0, 0.2, 0.4),
     "repeat": (1.0, 0.85, 0.7),
-    "max_repeats": (1000, 4),
     "undated": (1.0, 0.85),
     "neighbour": (0.0, 0.2),
 }

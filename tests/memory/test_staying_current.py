@@ -50,8 +50,9 @@ def test_the_tools_replace_edit_and_list_within_a_pinned_scope(memory):
     assert olds[1] in box.call("remember", {"text": "The port is 4.", "supersedes": olds[:1]}).text
     [new, _] = pinned.list().memories
     assert (new.scope, new.author) == ("ours", "bot")
-    box.call("edit_memory", {"id": new.id, "text": "The port is 5.", "supersedes": olds})
-    assert box.call("list_memories").text.count("The port") == 1 and "5" in pinned.get(new.id).text
+    box.call("remember", {"text": "The port is 4.", "supersedes": olds})
+    listed = box.call("recall", {"query": "*"}).text
+    assert listed.count("The port") == 1 and "is 4" in listed
     with pytest.raises(NotFoundError):
         pinned.forget(other)
     with pytest.raises(InputError, match="itself"):

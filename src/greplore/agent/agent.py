@@ -224,7 +224,7 @@ class Agent:
         spare = self._setup.model.context_window - _FIXED_TOKENS
         fitting = min(max(spare, _REPLY_BYTES[0]), _REPLY_BYTES[-1])
         tools = [*self._tools, *([tool(scratch.read_results, read_only=True)] if scratch else [])]
-        tools = [*([tool(guard.forget), tool(guard.edit_memory)] if guard else []), *tools]
+        tools = [*([tool(guard.forget)] if guard else []), *tools]
         toolbox = Toolbox(*self._served, tools=tools, max_bytes=self._max_reply_bytes or fitting)
         if guard and self._forget == "never":
             return toolbox.only(*(name for name in toolbox.names if name != "forget"))

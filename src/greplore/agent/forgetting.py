@@ -69,7 +69,7 @@ def check_policy(policy: object) -> None:
 
 
 class ForgetGuard:
-    """Stands in for the tools that can destroy a memory, during one question."""
+    """Stands in for the `forget` tool during one question."""
 
     def __init__(self, memory: "Memory", question: str, policy: Forget) -> None:
         self._memory, self._question, self._policy = memory, question, policy
@@ -90,13 +90,6 @@ class ForgetGuard:
             raise InputError(f"{id} was kept, because the user did not confirm.")
         self._memory.forget(id)
         return f"Forgot {id}"
-
-    def edit_memory(
-        self, id: str, supersedes: list[str] | None = None, pinned: bool | None = None
-    ) -> str:
-        """Pin a note, or have it replace others."""
-        # New wording would destroy the old, so the model gives it through `remember`.
-        return f"Changed {self._memory.edit(id, supersedes=supersedes, pinned=pinned).id}"
 
     def _text_of(self, id: str) -> str:
         return "\n".join(turn.text for turn in self._memory.get(id).turns)

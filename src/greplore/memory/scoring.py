@@ -25,13 +25,12 @@ class Weights:
     # A turn that names no date is less likely to report what happened.
     undated: float = 0.85
     # A long turn says less for each byte of the budget.
-    length_exponent: float = 0.2
+    length_exponent: float = 0.4
     # The rare words of the best few turns count too, in a whole file and in the turn itself.
     feedback_in_file: float = 0.7
     feedback_in_turn: float = 0.2
     # Each further turn of one conversation counts for this share of the one before.
     repeat: float = 0.85
-    max_repeats: int = 4
 
 
 WEIGHTS = Weights()
@@ -155,7 +154,7 @@ def ordered(candidates: list[Candidate], weights: Weights = WEIGHTS) -> list[Can
     seen: dict[str, int] = {}
     for each in sorted(candidates, key=lambda each: (-each.identifiers, -each.score, each.index)):
         earlier = seen.get(each.path, 0)
-        each.repeat = weights.repeat ** min(earlier, weights.max_repeats)
+        each.repeat = weights.repeat**earlier
         each.score *= each.repeat
         seen[each.path] = earlier + 1
     step = max((each.score for each in candidates), default=0.0) or 1.0

@@ -22,11 +22,10 @@ from greplore.tools.reply import (
 )
 
 if TYPE_CHECKING:
-    from greplore.memory import Memory, Record
+    from greplore.memory import Memory, Record, Records
 else:
-    Memory = Record = (
-        Any  # hints are read at run time, and a toolbox with no memory need not import it
-    )
+    # Hints are read at run time, and a toolbox with no memory need not import it.
+    Memory = Record = Records = Any
 
 # More than a reply of the usual size holds.
 _ROWS_AT_ONCE = 200
@@ -42,14 +41,13 @@ def memory_tools(memory: Memory) -> list[Tool]:
         tool(partial(recall, memory, **scope), read_only=True),
         tool(partial(grep_memory, memory), read_only=True),
         tool(partial(timeline, memory), read_only=True),
-        tool(partial(list_memories, memory), read_only=True),
     ]
     saving = tool(partial(remember, memory, **scope, **author), destructive=False)
     # If the folder's kinds cannot be read, a call says so.
     with suppress(InputError):
         kinds = [name for name in memory.kinds if name != "conversation"]
         saving.parameters["properties"]["kind"]["enum"] = kinds
-    return [*reading, saving, tool(partial(edit_memory, memory)), tool(partial(forget, memory))]
+    return [*reading, saving, tool(partial(forget, memory))]
 
 
 def recall(
@@ -65,7 +63,19 @@ def recall(
     limit: int | None = None,
     offset: int = 0,
 ) -> SearchResult | ToolReply:
-    """Find saved notes and past conversations."""
+    """Find saved notes and past conversations. * lists them."""
+    if query.strip() == "*":
+        listed = memory.list(
+            limit=limit or _ROWS_AT_ONCE,
+            offset=offset,
+            kind=kind or None,
+            since=since,
+            until=until,
+            author=author,
+            scope=scope,
+            tags=tags,
+        )
+        return _listing(listed, call, offset)
     if query.startswith(ID_PREFIX):
         try:
             record = memory.get(query.removeprefix(ID_PREFIX).strip())
@@ -134,11 +144,7 @@ def timeline(
     return page.cut(amount, offset=offset + shown)
 
 
-def list_memories(
-    memory: Memory, call: Call, kind: str | None = None, offset: int = 0
-) -> ToolReply:
-    """Memories, newest first."""
-    found = memory.list(limit=_ROWS_AT_ONCE, offset=offset, kind=kind or None)
+def _listing(found: Records, call: Call, offset: int) -> ToolReply:
     page, shown = ReplyBuilder(call), 0
     for record in found.memories:
         if not page.add(_row(record) if shown else shortened(_row(record), page.room - 1)):
@@ -153,16 +159,21 @@ def remember(
     memory: Memory,
     text: str,
     kind: str = "manual",
-    supersedes: Annotated[list[str] | None, "Ids it replaces"] = None,
+    supersedes: Annotated[list[str] | None, "Ids it edits or replaces"] = None,
     author: str | None = None,
     scope: str | None = None,
     tags: list[str] | None = None,
-    pinned: bool = False,
+    pinned: bool | None = None,
 ) -> str:
     """Save a fact for later sessions."""
     from greplore.memory.checks import checked_names
 
     replaced = checked_names("id", supersedes)
+    # A model edits a note by replacing it, which destroys nothing. The labels carry over.
+    olds = [memory.get(each) for each in replaced]
+    tags = tags or [tag for old in olds for tag in old.tags]
+    scope = scope or (olds[0].scope if olds else None)
+    pinned = any(old.pinned for old in olds) if pinned is None else pinned
     saved = memory.remember(
         text,
         kind or "manual",
@@ -175,23 +186,10 @@ def remember(
     lines = [f"{'Already saved' if saved.is_repeat else 'Saved'} with id {saved.id}"]
     lines[0] += f", in place of {', '.join(replaced)}" * bool(replaced)
     if saved.similar:
-        call = json.dumps({"id": saved.id, "supersedes": [saved.similar[0].id]}, ensure_ascii=False)
         lines += ["It may replace:", *map(_row, saved.similar)]
-        lines.append(f"If it does, name each, as in edit_memory({call}).")
+        ids = json.dumps([saved.similar[0].id], ensure_ascii=False)
+        lines.append(f"If it does, send the same text again with their ids, as supersedes={ids}.")
     return "\n".join(lines)
-
-
-def edit_memory(
-    memory: Memory,
-    id: str,
-    text: str | None = None,
-    supersedes: list[str] | None = None,
-    pinned: bool | None = None,
-) -> str:
-    """Reword or pin a note, or have it replace others."""
-    if not text and not supersedes and pinned is None:
-        raise InputError("Give text, supersedes or pinned.")
-    return f"Changed {_row(memory.edit(id, text or None, supersedes=supersedes, pinned=pinned))}"
 
 
 def forget(memory: Memory, id: str) -> str:
