@@ -71,8 +71,8 @@ class MessageReader:
                 self._take_plain(own_id, message, row)
         elif isinstance(payload := row.get("payload"), Mapping):
             self._take_codex(row, payload)
-        elif isinstance(message := row.get("message"), Mapping):
-            self._take_claude(row, message, given)
+        elif isinstance(row.get("message"), Mapping):
+            self._take_claude(row, row["message"], given)
         elif "role" not in row and kind in ("user", "gemini"):
             self._take_gemini(row)
         elif "role" in row or not (kind or any(key.startswith("$") for key in row)):
