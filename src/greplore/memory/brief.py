@@ -17,7 +17,7 @@ _PINNED, _FACTS, _PROCEDURES, _WORK = "Pinned", "Facts", "Procedures", "Latest w
 # A longer note is cut, unless it is pinned, so that it does not crowd out the rest.
 _NOTE_BYTES = 500
 _MAX_WORK_ITEMS = 8
-# Notes are compared pair by pair, so a very large brief compares only its first ones.
+# Each note costs a search for later ones, so a very large brief makes only so many.
 _MAX_COMPARED = 100
 # A section ends once this many of its notes did not fit.
 _MAX_MISFITS = 5
@@ -74,6 +74,8 @@ class _BriefPage:
         if not text or text in self._lines:
             return True
         line = f"- {record.at:%Y-%m-%d} {text} (id {record.id}"
+        if size_of(line) > self._room:
+            return False
         later = [] if len(self._lines) > _MAX_COMPARED else self._related.later(record)[:1]
         # An outdated note may be shown without its update, so it says that there is one.
         line += "".join(f"; a later note on this: {each.id}" for each in later) + ")\n"

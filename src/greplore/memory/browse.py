@@ -9,7 +9,7 @@ from greplore.memory.events import all_events
 from greplore.memory.ranking import word_ranker
 from greplore.memory.results import Event, Recalled, Records, Timeline
 from greplore.memory.scoring import Candidate
-from greplore.memory.showing import PassageBuilder
+from greplore.memory.showing import MemoryPage
 from greplore.memory.snapshot import MemoryFilters, Snapshot
 from greplore.search.engine import REGEX_SECONDS, find_matches
 from greplore.search.glossary import Glossary
@@ -47,7 +47,7 @@ def grep(snapshot: Snapshot, request: Request, filters: MemoryFilters) -> Recall
 
     is_counted = len(matching) <= _MAX_COUNTED_FILES
     hits = list(islice(find(), None if is_counted else request.offset + request.limit + 1))
-    page = PassageBuilder(snapshot, first_match, request.limit, request.budget)
+    page = MemoryPage(snapshot, first_match, request.limit, request.budget)
     page.fill([hit] for hit in hits[request.offset :])
     end = request.offset + len(page.passages)
     warnings = snapshot.warnings

@@ -14,7 +14,7 @@ from greplore.memory.scoring import Candidate, ordered, set_relevance
 from greplore.models.embeddings import Array, Vectors
 from greplore.semantic import chunk_spans, embedded_form, erase_vectors, fuse
 from greplore.semantic.fusion import FUSION_DEPTH
-from greplore.semantic.hybrid import Chunk, ChunkTable
+from greplore.semantic.hybrid import ChunkTable, KeyedText
 
 # A turn is embedded by its opening. Replies are most of a chat, and open with their subject.
 _TURN_CHARS = 1000
@@ -42,7 +42,7 @@ class MemoryItems:
         self._ranker, self._folder = ranker, folder
         self.view = ranker.view
 
-    def chunks_of(self, document: Document) -> Iterable[Chunk]:
+    def chunks_of(self, document: Document) -> Iterable[KeyedText]:
         return _chunks(self._ranker.snapshot.record(document.path))
 
     def owner_of(self, path: str) -> str:
@@ -123,14 +123,14 @@ def _owner(place: Path) -> str:
     return os.path.realpath(place)
 
 
-def _chunks(record: Record) -> list[Chunk]:
+def _chunks(record: Record) -> list[KeyedText]:
     def pieces(turn: Turn) -> list[str]:
         if not record.is_conversation:
             return [turn.text[start:end] for start, end in chunk_spans(turn.text)]
         return [turn.text.strip()[: _REPLY_CHARS if turn.is_reply else _TURN_CHARS]]
 
     return [
-        Chunk((index, turn.is_reply), text)
+        KeyedText((index, turn.is_reply), text)
         for index, turn in enumerate(record.turns)
         for text in map(embedded_form, pieces(turn))
         if text

@@ -9,7 +9,7 @@ from greplore.memory.ranking import MemoryRanker
 from greplore.memory.related import with_later_notes
 from greplore.memory.results import MemoryPassage, Recalled
 from greplore.memory.scoring import Candidate
-from greplore.memory.showing import PassageBuilder
+from greplore.memory.showing import MemoryPage
 from greplore.search.request import Request
 
 # The best place in a long text is looked for in pieces of this size, which overlap by half.
@@ -28,7 +28,7 @@ def recalled(
     snapshot, expansion = ranker.snapshot, ranker.words.expansion
     warnings = snapshot.warnings + warnings
     focus = partial(_best_place, ranker)
-    page = PassageBuilder(snapshot, focus, request.limit, request.budget, explain)
+    page = MemoryPage(snapshot, focus, request.limit, request.budget, explain)
     page.fill(_after(request.offset, with_later_notes(ranker, ranking)))
     suggestions = [f'For "{typed}", did you mean "{w}"?' for typed, w in expansion.respelt.items()]
     if not len(ranker.view):

@@ -20,6 +20,8 @@ _MAX_WORDS = 8
 _MAX_OCCURRENCES = 2000
 # Of the notes that they lead to, the best so many are read and compared.
 _MAX_COMPARED = 20
+# Past the first results of a recall, fewer are, or a long page would read thousands of files.
+_FIRST_RESULTS, _FEW_COMPARED = 10, 4
 # An update may have been updated in turn.
 _MAX_CHAIN = 3
 
@@ -39,11 +41,13 @@ class RelatedNotes:
 
     def earlier(self, note: Record) -> list[Record]:
         """The notes that this one may replace, the likeliest first."""
-        return _best((self.likeness(other, note), other) for other in self._near(note, -1))
+        return _best(
+            (self.likeness(other, note), other) for other in self._near(note, -1, _MAX_COMPARED)
+        )
 
-    def later(self, note: Record) -> list[Record]:
+    def later(self, note: Record, compared: int = _MAX_COMPARED) -> list[Record]:
         """The notes that may replace this one, the likeliest first."""
-        return _best((self.likeness(note, other), other) for other in self._near(note, 1))
+        return _best((self.likeness(note, other), other) for other in self._near(note, 1, compared))
 
     def likeness(self, earlier: Record, later: Record) -> float:
         """Above 0 if `later` is later, and on the same subject."""
@@ -60,7 +64,7 @@ class RelatedNotes:
             self._subjects[text] = subject_of(text)
         return self._subjects[text]
 
-    def _near(self, note: Record, direction: int) -> Iterator[Record]:
+    def _near(self, note: Record, direction: int, count: int) -> Iterator[Record]:
         """The notes that share most of this one's rare words, on one side of it in time."""
         if not is_note(note):
             return
@@ -71,11 +75,13 @@ class RelatedNotes:
         own, statistics = int(note.path in self._view), searcher.statistics()
         terms: list[WeightedTerm] = []
         spent = 0
-        for count, word in sorted((self._counts[w], w) for w in words if self._counts[w] > own):
-            if terms and (spent + count > _MAX_OCCURRENCES or len(terms) == _MAX_WORDS):
+        for occurrences, word in sorted(
+            (self._counts[w], w) for w in words if self._counts[w] > own
+        ):
+            if terms and (spent + occurrences > _MAX_OCCURRENCES or len(terms) == _MAX_WORDS):
                 break
-            spent += count
-            rarity = math.log(1 + statistics.file_count / count)
+            spent += occurrences
+            rarity = math.log(1 + statistics.file_count / occurrences)
             terms.append(WeightedTerm(_forms(word), in_file=rarity))
         if not terms:
             return
@@ -87,9 +93,9 @@ class RelatedNotes:
             for path in best_first(scores)
             if known[path][1] != CONVERSATION and (known[path][0] - day) * direction > -ZONE_DAYS
         )
-        records = map(self._snapshot.record, islice(paths, 5 * _MAX_COMPARED))
+        records = map(self._snapshot.record, islice(paths, 5 * count))
         beyond = (each for each in records if (each.at > note.at) == (direction > 0))
-        yield from islice(beyond, _MAX_COMPARED)
+        yield from islice(beyond, count)
 
 
 def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator[list[Candidate]]:
@@ -105,9 +111,15 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
             yield [first]
         elif first.path not in given:
             group = [first]
+            compared = _MAX_COMPARED if len(given) < _FIRST_RESULTS else _FEW_COMPARED
             given.add(first.path)
             while later := next(
-                (r for r in related.later(group[-1].record) if ranker.filters.admits(r.at)), None
+                (
+                    r
+                    for r in related.later(group[-1].record, compared)
+                    if ranker.filters.admits(r.at)
+                ),
+                None,
             ):
                 group[-1].newer = later.id
                 if later.path in given or len(group) > _MAX_CHAIN:

@@ -22,7 +22,7 @@ Focus = Callable[[Candidate], tuple[int, int]]
 
 
 @dataclass(slots=True)
-class PassageBuilder:
+class MemoryPage:
     """Collects one page of passages, within a limit and a budget of bytes."""
 
     snapshot: Snapshot

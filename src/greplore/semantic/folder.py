@@ -17,7 +17,7 @@ from greplore.search.request import Request
 from greplore.search.result import SearchResult
 from greplore.semantic.chunks import chunk_spans, embedded_form
 from greplore.semantic.fusion import FUSION_DEPTH, fuse
-from greplore.semantic.hybrid import Chunk, ChunkTable, HybridRanker
+from greplore.semantic.hybrid import ChunkTable, HybridRanker, KeyedText
 from greplore.structure.front_matter import front_matter_end
 
 # What a reranker reads around a spot that is only a few words.
@@ -60,7 +60,7 @@ class _Spots:
         # What the user demanded of the words holds for every passage.
         self._is_strict = request.case_sensitive or bool(parse_query(request.queries[0]).required)
 
-    def chunks_of(self, document: Document) -> Iterable[Chunk]:
+    def chunks_of(self, document: Document) -> Iterable[KeyedText]:
         return _chunks(document)
 
     def owner_of(self, path: str) -> None:
@@ -83,7 +83,7 @@ class _Spots:
         return chain(top, (spot._replace(score=least) for spot in rest))
 
 
-def _chunks(document: Document) -> Iterator[Chunk]:
+def _chunks(document: Document) -> Iterator[KeyedText]:
     """No chunk crosses a heading, and each is embedded with the title above it."""
     text = document.body.text()
     body = front_matter_end(text)
@@ -93,7 +93,7 @@ def _chunks(document: Document) -> Iterator[Chunk]:
         for number, (start, end) in enumerate(chunk_spans(text[first:last])):
             chunk = text[first + start : first + end]
             titled = f"{title}: {chunk}" if title and number else chunk
-            yield Chunk((first + start, first + end), embedded_form(titled))
+            yield KeyedText((first + start, first + end), embedded_form(titled))
 
 
 def _fused(

@@ -24,7 +24,7 @@ RERANK_DEPTH = 30
 _VECTOR_SHARES = {"fused": 0.5, "vector": 1.0}
 
 
-class Chunk(NamedTuple):
+class KeyedText(NamedTuple):
     """A text to embed, with two numbers by which its `Rankable` finds it in its file."""
 
     key: tuple[int, int]
@@ -64,7 +64,7 @@ class Rankable(Protocol[T]):
 
     view: View
 
-    def chunks_of(self, document: Document) -> Iterable[Chunk]: ...
+    def chunks_of(self, document: Document) -> Iterable[KeyedText]: ...
 
     def owner_of(self, path: str) -> str | None:
         """A name under which all of a file's vectors can later be erased, if that is wanted."""
