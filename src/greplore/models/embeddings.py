@@ -77,7 +77,8 @@ class _Checked:
             raise InputError("embed takes a list of texts. Put a single one in a list.")
         if not texts:
             return np.zeros((0, self._dimension), np.float32)
-        rows, vectors = self._inner.embed(texts), np.empty(0, np.float32)
+        rows = self._inner.embed(texts)
+        vectors: Vectors = np.empty(0, np.float32)
         with suppress(ValueError, TypeError):
             vectors = np.asarray(rows, np.float32)
         if vectors.ndim != 2 or not vectors.shape[1] or not np.isfinite(vectors).all():

@@ -76,9 +76,8 @@ class HostedModel(Adapter):
         family, model_class = _CLASSES[self.protocol]
         to = self._endpoint
         model = getattr(require(f"pydantic_ai.models.{family}", "models"), model_class)
-        provider: Any = infer_provider_class(family)(
-            api_key=to.key or "none", base_url=to.url, http_client=to.client
-        )
+        provider_class: Any = infer_provider_class(family)
+        provider = provider_class(api_key=to.key or "none", base_url=to.url, http_client=to.client)
         if family == "anthropic" and to.key and not api_key("ANTHROPIC_API_KEY"):
             provider.client.api_key, provider.client.auth_token = None, to.key
         if self.protocol == "openai":
