@@ -218,7 +218,7 @@ def test_a_search_loads_only_the_parsers_of_what_it_shows(make_corpus, root):
     subprocess.run([sys.executable, "-c", program, root], check=True)
 
 
-@pytest.mark.parametrize(("name", "line"), [("a.c", "/*\n"), ("a.lua", "<a>\n")])
+@pytest.mark.parametrize(("name", "line"), [("a.c", "/*\n"), ("a.py", "/*\n"), ("a.lua", "<a>\n")])
 def test_text_that_defeats_a_parser_is_still_searched(name, line):
     corpus = Corpus.from_documents({name: line * 20_000 + "needle\n"})
     started = time.process_time()

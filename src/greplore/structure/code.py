@@ -44,6 +44,9 @@ _ATTACHED = re.compile(r"@(?:doc|spec|impl|deprecated)\b")  # Elixir's attribute
 
 # What stands under a Python head whose body has lost its indentation.
 _UNINDENTED = re.compile(r"(?:[ \t]*+(?!def |class |async |@|#)\S[^\n]*+\n?)++")
+# No expression has so many operators in a row. Python's parser reads them in one step that takes
+# quadratic time and cannot be stopped.
+_OPERATOR_RUN = r"[-+*/%&|^~<>@](?:\s*+[-+*/%&|^~<>@]){100,}+"
 _Place = tuple[list[Node], int]
 
 
@@ -56,6 +59,8 @@ def code_outline(text: str, syntax: str) -> Outline | None:
         source = without_conditionals(source)
     if syntax in ("c", "cpp"):
         source = without_marker_macros(source)
+    if syntax == "python":
+        source = re.sub(_OPERATOR_RUN, lambda run: re.sub(r"\S", " ", run[0]), source)
     if not (root := _parse(f"{source}\n".encode(), syntax)):
         return None
     definitions = list(_Walk(text, syntax).sections(root))
