@@ -22,6 +22,8 @@ _MARKS = {
     b"\x84\x31\x95\x33": "gb18030",
 }
 _BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\x7fELF", b"\x1f\x8b")
+# Pictures, fonts and films that most checkouts hold. Text could open so, but not with controls too.
+_MEDIA_SIGNATURES = (b"GIF8", b"RIFF", b"wOFF", b"wOF2", b"\0\0\1\0", b"\x1aE\xdf\xa3")
 # Text has none of these. ISO 2022 shifts between character sets with 14, 15 and 27.
 _CONTROLS = bytes([*range(8), *range(16, 26), *range(28, 32)])
 _ASCII = bytes(range(128))
@@ -62,7 +64,9 @@ def is_binary(data: bytes, declared: str | None = None) -> bool:
     # One stray control byte, or the zeros that a crash leaves after a log, is still text.
     body = head.strip(b"\0") if head.count(b"\0") < len(head) - 64 else head
     controls = len(body) - len(body.translate(None, _CONTROLS))
-    return controls > 1 + len(body) // 100 and not (head.startswith((*_MARKS,)) or _wide(head))
+    if controls <= 1 + len(body) // 100 or head.startswith((*_MARKS,)):
+        return False
+    return head.startswith(_MEDIA_SIGNATURES) or not _wide(head)
 
 
 def detect_encoding(data: bytes, declared: str | None = None) -> Encoding:
