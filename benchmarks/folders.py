@@ -1,27 +1,34 @@
 """How often search answers questions on real checkouts of code and docs, beside Tantivy's BM25.
 
 DATA/folders holds the questions, and DATA/snapshots a git directory `owner+name/repo` for each
-repository that they name. See docs/benchmarks.md.
+repository that they name. A first search of each checkout is also timed beside one of as much
+prose from DATA/library. See docs/benchmarks.md.
 """
 
 import json
 import math
+import os
+import resource
+import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import cycle, groupby
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
+from benchmarks.corpora import files_of
 from benchmarks.quality import bm25, chunks
-from benchmarks.timing import print_table
+from benchmarks.speed import COMMAND
+from benchmarks.timing import print_table, run_command
 from greplore import Corpus
 from greplore.evals import Hit
 from greplore.text.edges import size_of
 
 BUDGET = 4_000
+_FIRST_SEARCHES = 3
 # The rules' weights were chosen on these. The other half only checks them.
 TUNED_ON = {
     *("expressjs/expressjs.com", "python/devguide", "encode/httpx"),
@@ -117,11 +124,49 @@ def ndcg(retrieve: Retriever, row: Row, prefix: str) -> float:
     return sum(1 / math.log2(number + 1) for number in ranks) / ideal
 
 
+def write_prose_like(checkout: Path, books: Path, target: Path) -> bytes:
+    """A text file for each file that is searched, of the same size. Gives all their text."""
+    sizes = [(checkout / path).stat().st_size for path in Corpus(checkout)._view().paths]
+    text, start = b"", 0
+    for book in cycle(files_of(books)):
+        if len(text) >= sum(sizes):
+            break
+        text += book.read_bytes().decode("ascii", "ignore").encode()
+    for number, size in enumerate(sizes):
+        file = target / f"{number // 10:04}" / f"{number:05}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text[start : start + size])
+        start += size
+    return text[:start]
+
+
+def first_search_ms(question: str, folder: Path) -> float:
+    """The processor time of the whole command, with an empty cache."""
+    shutil.rmtree(os.environ["GREPLORE_CACHE_DIR"], ignore_errors=True)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    run_command(*COMMAND, "search", "-e", question, folder)
+    return 1000 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+
+
+def first_searches(checkout: Path, questions: Sequence[str], books: Path) -> tuple[float, float]:
+    """Median milliseconds for a checkout, and for as much prose with as many of its own words."""
+    with tempfile.TemporaryDirectory() as prose:
+        text = write_prose_like(checkout, books, Path(prose))
+        words = [word.decode() for word in text[len(text) // 2 :].split() if word.isalpha()]
+        code, plain = [], []
+        for number, question in enumerate(questions):
+            code.append(first_search_ms(question, checkout))
+            drawn = words[100 * number :][: len(question.split())]
+            plain.append(first_search_ms(" ".join(drawn), Path(prose)))
+    return median(code), median(plain)
+
+
 def run(data: Path) -> None:
     if not (data / "folders").is_dir() or not (data / "snapshots").is_dir():
         print("Skipped: DATA has no folders/ and snapshots/. See docs/benchmarks.md.")
         return
     scores: dict[tuple[str, str], list[tuple[bool, float]]] = defaultdict(list)
+    books, times = data / "library" / "books_en", []
     for file in ("questions.jsonl", "code_queries.jsonl"):
         rows = map(json.loads, (data / "folders" / file).read_bytes().splitlines())
         for (repo, commit), group in groupby(rows, lambda row: (row["repo"], row["commit"])):
@@ -132,6 +177,10 @@ def run(data: Path) -> None:
                 runs.append(("Code, source folder: nDCG@10", ndcg, asked[0]["root"]))
             with tempfile.TemporaryDirectory() as scratch:
                 check_out(data / "snapshots", repo, commit, Path(scratch))
+                if "answers" in asked[0] and books.is_dir():
+                    questions = [row["question"] for row in asked[:_FIRST_SEARCHES]]
+                    code, prose = first_searches(Path(scratch), questions, books)
+                    times.append([repo, f"{code:.0f}", f"{prose:.0f}", f"{code / prose:.2f}"])
                 for title, measure, root in runs:
                     prefix = "" if root == "." else f"{root}/"
                     for name, retrieve in retrievers(Path(scratch, root)).items():
@@ -143,3 +192,5 @@ def run(data: Path) -> None:
         for key, values in scores.items()
     ]
     print_table(["measure", "retriever", "all", "tuned half", "other half"], table)
+    if times:
+        print_table(["first search", "checkout, ms of CPU", "as much prose", "ratio"], times)
