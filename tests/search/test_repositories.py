@@ -163,3 +163,44 @@ def test_the_command_explains(tmp_path, capsys):
     assert "kind -" in capsys.readouterr().out
     main(["search", "vent damper", str(tmp_path), "--explain", "--json"])
     assert json.loads(capsys.readouterr().out)["passages"][0]["explanation"]["words"] > 0
+
+
+@pytest.mark.parametrize(
+    ("query", "code"),
+    [
+        ("vent damper що це і чому", "uk"),
+        ("vent damper где это и почему", "ru"),
+        ("vent damper jak się to jest czy", "pl"),
+        ("vent damper վառարան", "hy"),
+    ],
+)
+def test_translations_are_known_in_every_language(query, code):
+    files = {f"{each}/kiln.md": "vent damper" for each in ("en", "hy", "pl", "ru", "uk")}
+    assert paths(files, query)[0] == f"{code}/kiln.md"
+
+
+def test_a_folder_that_only_looks_like_a_language_is_no_translation():
+    files = {"kiln.md": "vent damper", "hr/kiln.md": "vent damper"}
+    found = search(files, "vent damper", explain=True).passages
+    assert ["translation" in each.explanation for each in found] == [False, False]
+
+
+def test_asking_how_to_test_wants_the_manual_and_not_the_tests():
+    text = "test the kiln damper"
+    files = {"guide.md": text, "tests/test_kiln.py": f"# {text}"}
+    assert paths(files, "How do I test the kiln damper?")[0] == "guide.md"
+    assert paths(files, "kiln damper test")[0] == "tests/test_kiln.py"
+
+
+@pytest.mark.parametrize("word", ["doesn't", "doesn’t", "we'll", "cannot"])
+def test_a_contraction_is_no_rare_word(word):
+    files = {"a.txt": f"It {word} matter.", "b.txt": "The kiln.", "c.txt": "A kiln."}
+    assert sorted(paths(files, f"why {word} the kiln")) == ["b.txt", "c.txt"]
+
+
+@pytest.mark.parametrize("bullet", ["-", "*", "1."])
+def test_a_table_of_contents_gives_way_to_the_text(bullet):
+    items = ["Clay", "Glaze", "Open the vent damper", "Wheels"]
+    contents = "".join(f"{bullet} [{each}](page.md#{n})\n" for n, each in enumerate(items))
+    files = {"a.md": contents, "b.md": "Open the vent a little with the damper."}
+    assert paths(files, "open the vent damper") == ["b.md", "a.md"]

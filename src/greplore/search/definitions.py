@@ -36,7 +36,7 @@ _RETURN_TYPE = re.compile(r"(?!.*\b(?:return|new|await|else|throw|if|in)\b)[\w\s
 _COMMENT = re.compile(r"\s*(?://|/?\*|--|#(?! *define)|import |from |use )")
 
 
-class Definition(NamedTuple):
+class DefiningLine(NamedTuple):
     """The name in the line that defines it."""
 
     strength: float  # up to 1
@@ -45,7 +45,7 @@ class Definition(NamedTuple):
     end: int
 
 
-def find_definitions(name: str, files: Iterable[tuple[Document, float]]) -> list[Definition]:
+def find_definitions(name: str, files: Iterable[tuple[Document, float]]) -> list[DefiningLine]:
     """The best definition in each file, best first. `name` may have owners, as `Session.send`.
 
     Each file comes with a weight, which multiplies the strengths of its definitions.
@@ -69,7 +69,7 @@ def seems_to_define(name: str, document: Document) -> bool:
     return any(each.strength >= _FUNCTION for each in _glance(name, document))
 
 
-def _glance(name: str, document: Document) -> Iterator[Definition]:
+def _glance(name: str, document: Document) -> Iterator[DefiningLine]:
     if document.body.length > _MAX_FILE_CHARS:
         return
     text = document.body.text()
@@ -83,7 +83,7 @@ def _glance(name: str, document: Document) -> Iterator[Definition]:
             continue
         after = text[end : end + _MAX_LINE_CHARS]
         if strength := _strength_of_line(before, after[: line_end(after, 0)].rstrip()):
-            yield Definition(
+            yield DefiningLine(
                 strength * (1 if found[0] == name else _OTHER_CASE), document, start, end
             )
 
@@ -105,7 +105,7 @@ def _strength_of_line(before: str, after: str) -> float:
     return _MENTION if _AFTER_VARIABLE.match(after) and _BEFORE_VARIABLE.search(before) else 0.0
 
 
-def _parsed(name: str, owners: list[str], guess: Definition) -> Definition | None:
+def _parsed(name: str, owners: list[str], guess: DefiningLine) -> DefiningLine | None:
     """The parser has the last word, since a line may stand in a string or a comment."""
     document = guess.document
     if not (outline := document.outline):
@@ -126,4 +126,4 @@ def _parsed(name: str, owners: list[str], guess: Definition) -> Definition | Non
     opening = document.body.read(offset, offset + _MAX_LINE_CHARS).text
     found = re.search(rf"(?<!\w){re.escape(name)}\b", opening, re.IGNORECASE)
     start, end = found.span() if found else (0, 0)
-    return Definition(strength, document, offset + start, offset + end)
+    return DefiningLine(strength, document, offset + start, offset + end)

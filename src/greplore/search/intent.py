@@ -18,6 +18,8 @@ _KIND_WEIGHTS = {
     FileKind.GENERATED: 0.25,
 }
 _ASKED_FOR = 1.2
+# Whoever asks how to do a thing, or speaks of their own case, wants the manual.
+_AS_A_USER = r"how to|how (?:do|can) you|(?:do|can|should|if|when) (?:i|we)(?!/)|my"
 _WORDS_FOR_KIND = {
     FileKind.TEST: r"tests?|tested|unittests?|fixtures?|benchmarks?",
     FileKind.EXAMPLE: r"examples?|samples?|demos?",
@@ -26,8 +28,7 @@ _WORDS_FOR_KIND = {
     FileKind.DATA: r"makefile|dockerfile|(?:ya?ml|toml|json|csv|css|config|settings|log) files?",
     FileKind.SOURCE: r"where (?:is|are|does)|(?:which|the|source) code|implement(?:s|ed|ation)",
     FileKind.GENERATED: r"lock ?file|svg|vendored|generated (?:code|files?)",
-    # Whoever asks how to do a thing wants the manual.
-    FileKind.PROSE: r"docs|documentation|readme|guide|tutorial|how to|(?:do|can|should) (?:i|we)",
+    FileKind.PROSE: rf"docs|documentation|readme|guide|tutorial|{_AS_A_USER}",
 }
 _ASKS_FOR_KIND = r"\b(?:{})\b".format("|".join(f"({each})" for each in _WORDS_FOR_KIND.values()))
 
@@ -57,6 +58,9 @@ def intent_of(text: str) -> Intent:
     kinds = list(_WORDS_FOR_KIND)
     for found in re.finditer(_ASKS_FOR_KIND, text.lower()):
         weights[kinds[(found.lastindex or 1) - 1]] = _ASKED_FOR
+    if re.search(rf"\b(?:{_AS_A_USER})\b", text.lower()):
+        # "How do I test a route?" is about testing, and asks for none of the project's own tests.
+        weights[FileKind.TEST] = _KIND_WEIGHTS[FileKind.TEST]
     # Scores are stated against prose, so that a folder of documents is ranked by its words alone.
     weights = {kind: weight / weights[FileKind.PROSE] for kind, weight in weights.items()}
     words = text.split()

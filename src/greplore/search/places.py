@@ -22,7 +22,7 @@ _MAX_SPREAD_STEPS = 12
 _READ_AHEAD_CHARS = 1800
 
 
-class Place(NamedTuple):
+class ScoredPlace(NamedTuple):
     """A range of a window's text. Its score is `words`, `heading` and `file`, times `factors`."""
 
     score: float
@@ -47,10 +47,10 @@ class Place(NamedTuple):
 
 
 def best_first(
-    batches: Iterator[Iterable[Place]], spread: Callable[[Window], float]
-) -> Iterator[Place]:
+    batches: Iterator[Iterable[ScoredPlace]], spread: Callable[[Window], float]
+) -> Iterator[ScoredPlace]:
     """`spread` gives the share that a place keeps for each better one of its file."""
-    heap: list[tuple[float, str, int, int, int, Place]] = []
+    heap: list[tuple[float, str, int, int, int, ScoredPlace]] = []
     given: dict[str, list[int]] = defaultdict(list)
     ceiling, serial = math.inf, count()
     while (batch := next(batches, None)) is not None or heap:
@@ -88,7 +88,7 @@ class Locator:
         self._documents: dict[str, Document] = {}
         self._folded: dict[tuple[str, int, int], Folded] = {}
 
-    def spot_of(self, place: Place) -> Spot:
+    def spot_of(self, place: ScoredPlace) -> Spot:
         window = place.window
         if not (document := self._documents.get(window.path)):
             document = self._documents[window.path] = self._view.document(window.path)

@@ -21,7 +21,7 @@ from greplore.structure.syntax import syntax_of
 from greplore.text.fold import fold
 
 if TYPE_CHECKING:
-    from greplore.search.definitions import Definition
+    from greplore.search.definitions import DefiningLine
 
 # What each further place of a file keeps. A reader who has seen one place in a source file
 # would rather learn of another file. A long document may well answer in several places.
@@ -37,6 +37,10 @@ _TITLE = 0.6
 _LACKS_IDENTIFIER, _OTHER_IDENTIFIER = 0.8, 0.25
 _DEFINES_IDENTIFIER = 1.2
 _NEAR_CHARS = 400
+# A table of contents has the words of every question, and the answer to none.
+_LIST_OF_LINKS, _LINK_CHARS = 0.6, 150
+_NEXT_LINK = re.compile(r"\) ?(?:[-+*]|\d+\.)? ?\[")
+_MARKDOWN = ("markdown", "mdx")
 _MAX_LOOK_UP_WORDS = 8
 # A name's definition is sought in this many of the files that hold it, and this many are shown.
 _MAX_FILES, _MAX_DEFINITIONS = 100, 3
@@ -56,7 +60,7 @@ class Priors:
         self.kind_weights = self._intent.kind_weights
         self.has_code = not CODE_KINDS.isdisjoint(searcher.statistics().kinds)
         self.path_weights = self._translations()
-        self.identifiers = self._intent.identifiers
+        self._identifiers = self._intent.identifiers
 
     def of_file(self, path: str, kind: FileKind, *, is_named: bool = False) -> Factors:
         """`is_named` says that the index found a word of the query in its path or its title."""
@@ -82,7 +86,18 @@ class Priors:
         return (("heading", 1 + gain * self._names.share(name)),)
 
     def of_place(self, window: Window, start: int, end: int) -> Factors:
-        """For a query with `identifiers`."""
+        """By the text around a place. Call it only if `reads_places` says so."""
+        links = _NEXT_LINK.findall(window.text, max(start - _LINK_CHARS, 0), end + _LINK_CHARS)
+        factors: Factors = ()
+        if len(links) > 1 and syntax_of(window.path) in _MARKDOWN:
+            factors = (("links", _LIST_OF_LINKS),)
+        return factors + self._by_identifier(window, start, end) if self._identifiers else factors
+
+    def reads_places(self, path: str) -> bool:
+        """Whether `of_place` can give a factor in this file."""
+        return bool(self._identifiers) or syntax_of(path) in _MARKDOWN
+
+    def _by_identifier(self, window: Window, start: int, end: int) -> Factors:
         near = window.text[max(start - _NEAR_CHARS, 0) : end + _NEAR_CHARS]
         near = f"{near} {window.title} {window.path}".lower()
         if re.search(self._any_identifier, near):
@@ -97,7 +112,7 @@ class Priors:
             return _SPREAD_IN_CODE
         return _SPREAD_IN_TEXT if syntax_of(path) == "text" else _SPREAD_IN_DOCS
 
-    def definitions(self) -> "list[Definition]":
+    def definitions(self) -> "list[DefiningLine]":
         """For a query that is a name, or asks where one is defined. Best first."""
         if not self._intent.name or not self.has_code:
             return []
@@ -109,13 +124,13 @@ class Priors:
     @cached_property
     def _definers(self) -> set[str]:
         """The source files that define an identifier of the query."""
-        if not self.identifiers or not self.has_code:
+        if not self._identifiers or not self.has_code:
             return set()
         from greplore.search.definitions import seems_to_define
 
         return {
             document.path
-            for name in self.identifiers[:3]
+            for name in self._identifiers[:3]
             for document, _ in self._likely_definers(name)[: _MAX_FILES // 10]
             if seems_to_define(name, document)
         }
@@ -152,7 +167,7 @@ class Priors:
         """
         if len(self._query.text.split()) > _MAX_LOOK_UP_WORDS:
             return ""
-        stems = (re.fullmatch(r"(.*?[-#_])\d+", each.lower()) for each in self.identifiers)
+        stems = (re.fullmatch(r"(.*?[-#_])\d+", each.lower()) for each in self._identifiers)
         return "|".join(rf"{re.escape(stem[1])}\d" for stem in stems if stem)
 
     @cached_property
@@ -162,7 +177,7 @@ class Priors:
     @cached_property
     def _any_identifier(self) -> str:
         """In any style: `max_size` for `maxSize`, but never `OPS-410` for `OPS-41`."""
-        parts = (re.findall(r"[^\W_]+", HUMP.sub(" ", each)) for each in self.identifiers)
+        parts = (re.findall(r"[^\W_]+", HUMP.sub(" ", each)) for each in self._identifiers)
         return "|".join(rf"(?<!\d){'[-_# ]?'.join(each).lower()}(?!\d)" for each in parts)
 
     def _translations(self) -> Mapping[str, float]:

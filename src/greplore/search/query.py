@@ -24,6 +24,8 @@ _QUOTED = (
     r"|“([^“”]+)”|「([^「」]+)」|『([^『』]+)』|«\s*([^«»]+?)\s*»"
 )
 _SEPARATORS = r"[\s，。、；：！？（）《》〈〉【】“”„＂「」『』…—]+"
+# Words split at an apostrophe, and the "doesn" of "doesn't" would pass for a rare word.
+_CONTRACTED = r"\b([a-z]+n)['’]t\b|(?<=[a-z])['’](ll|ve|re|d|m)\b|\b(cannot)\b"
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
@@ -145,7 +147,7 @@ def _add_chunk(query: Query, chunk: str) -> None:
             term.needles.setdefault(f"{int(word):,}", _OTHER_STYLE)
         if len(parts := HUMP.split(label)) > 1:
             term.needles.setdefault(fold_letters("_".join(parts)), _OTHER_STYLE)
-            for part in parts:
+            for part in (each for each in parts if len(each) > 1):  # any word may hold a letter
                 text = fold_letters(part)
                 query.add(Term(part, text, _PART_OF_IDENTIFIER / 2, {text: 1.0}, whole=term))
 
@@ -182,7 +184,8 @@ def _mark_function_words(query: Query, languages: Sequence[str]) -> None:
     query.shows_language = bool(counts[language])
     query.languages = [language] if counts[language] else list(languages) or ["english"]
     is_shouted = query.text.isupper()
+    contracted = {"".join(groups) for groups in re.findall(_CONTRACTED, query.text.lower())}
     for term in query.terms:
         is_acronym = len(term.label) > 1 and term.label.isupper() and not is_shouted
-        if term.text in STOP_WORDS[language] and not is_acronym:
+        if (term.text in STOP_WORDS[language] or term.text in contracted) and not is_acronym:
             term.is_minor, term.weight = True, term.weight * _FUNCTION_WORD

@@ -25,7 +25,7 @@ from greplore.backend.matches import find_phrases
 from greplore.deadline import Deadline
 from greplore.search.expand import expand, languages_of
 from greplore.search.glossary import Glossary
-from greplore.search.places import Locator, Place, best_first
+from greplore.search.places import Locator, ScoredPlace, best_first
 from greplore.search.priors import Factors, Priors
 from greplore.search.proximity import Peak, ProximityScorer
 from greplore.search.query import Term, parse_query
@@ -139,7 +139,7 @@ class Ranker:
             scores[peak.text] = max(scores[peak.text], peak.score)
         return scores
 
-    def places(self, *, each_hit: bool = False) -> Iterator[Place]:
+    def places(self, *, each_hit: bool = False) -> Iterator[ScoredPlace]:
         """Best first. With `each_hit` a place is one word, and not the sentence around it."""
         if not all(self._counts[term] for term in self._required):
             return
@@ -270,7 +270,7 @@ class Ranker:
         found = [(a, b, slack) for (a, b), slack in pairs.items() if a.is_minor == b.is_minor]
         return found + [(a, b, _NEIGHBOUR_SLACK_CHARS) for a, b in dict.fromkeys(loose)]
 
-    def _places_in(self, windows: list[Window], each_hit: bool) -> Iterator[Place]:
+    def _places_in(self, windows: list[Window], each_hit: bool) -> Iterator[ScoredPlace]:
         asked = [self._numbers.get(term) for term in self._forms]
         required = [self._numbers[term] for term in self._required]
         inside = [
@@ -288,25 +288,28 @@ class Ranker:
                 peaks.append(Peak(0.0, at, 0, 0))
             elif has_markup(window.path):
                 peaks += self._through_markup(window, at, inside[at])
-        titles = {(w.title, w.kind in CODE_KINDS) for w in windows}
-        headings = {each: self._heading_score(*each) for each in titles}
-        of_file = {path: self._factors(w) for path, w in {w.path: w for w in windows}.items()}
-        of_place = self._priors.of_place if self._priors and self._priors.identifiers else None
+        priors = self._priors
+        of_file: dict[str, tuple[Factors, bool]] = {}
+        of_window: dict[int, tuple[float, Factors, bool]] = {}
+        for at in {peak.text for peak in peaks}:
+            window = windows[at]
+            if (path := window.path) not in of_file:
+                of_file[path] = self._factors(window), bool(priors and priors.reads_places(path))
+            factors, is_read = of_file[path]
+            heading = self._heading_score(window.title, window.kind in CODE_KINDS)
+            if heading and priors:
+                factors += priors.of_heading(window)
+            of_window[at] = heading, factors, is_read
         for words, at, start, end in peaks:
             window = windows[at]
-            heading, factors = (
-                headings[window.title, window.kind in CODE_KINDS],
-                of_file[window.path],
-            )
-            if heading and self._priors:
-                factors += self._priors.of_heading(window)
-            if of_place:
-                factors += of_place(window, start, end)
+            heading, factors, is_read = of_window[at]
+            if is_read and priors:
+                factors += priors.of_place(window, start, end)
             topic = max(window.file_score + window.name_score, LOCAL_TOPIC * words)
             score = words + heading + topic
             for _, factor in factors:
                 score *= factor
-            yield Place(round(score, 4), window, start, end, words, heading, topic, factors)
+            yield ScoredPlace(round(score, 4), window, start, end, words, heading, topic, factors)
 
     def _factors(self, window: Window) -> Factors:
         factors: Factors = ()

@@ -1,48 +1,28 @@
 """Tell a page's translations by their paths: `de/guide.md`, `README.zh-CN.md`, `guide_fr.md`."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from greplore.search.query import Query
+from greplore.text.words import BY_NAME
 
-# The languages whose function words a query can show, and the scripts that tell the others.
-_CODES = {
-    "english": "en",
-    "german": "de",
-    "french": "fr",
-    "spanish": "es",
-    "italian": "it",
-    "portuguese": "pt",
-    "dutch": "nl",
-    "swedish": "sv",
-    "danish": "da",
-    "finnish": "fi",
-    "polish": "pl",
-    "czech": "cs",
-    "slovak": "sk",
-    "hungarian": "hu",
-    "romanian": "ro",
-    "turkish": "tr",
-    "indonesian": "id",
-    "vietnamese": "vi",
-}
-_SCRIPTS = {
+# These scripts do not space their words, and so have no `Language`.
+_UNSPACED = {
     "[\u3040-\u30ff]": ("ja",),
     "[\uac00-\ud7af]": ("ko",),
     "[\u3400-\u9fff]": ("zh", "ja"),
-    "[\u0400-\u04ff]": ("ru", "uk", "bg", "sr"),
-    "[\u0370-\u03ff]": ("el",),
-    "[\u0590-\u05ff]": ("he",),
-    "[\u0600-\u06ff]": ("ar", "fa"),
-    "[\u0900-\u097f]": ("hi",),
     "[\u0e00-\u0e7f]": ("th",),
 }
-# Codes that are also common names of folders, such as `cs`, `id`, `pl` and `ts`, need a region.
+_CODES = {code for language in BY_NAME.values() for code in language.codes.split()}.union(
+    *_UNSPACED.values(), ["uz"]
+)
+# These also name other things, as `cs` does C# and `eu` a region.
+_AMBIGUOUS = frozenset(["bs", "ca", "cs", "eu", "ga", "hr", "id", "nb", "nn", "no", "pl", "st"])
 _LOCALE = (
-    r"(?:^|(?<=[/._-]))(en|de|fr|es|it|pt|nl|sv|ja|ko|zh|ru|uk|bg|sr|el|he|ar|fa|hi|th|tr|vi|hu|ro"
-    r"|sk|fi|da|uz|[a-z]{2}(?=[-_][A-Z]{2}[/.]))(?:[-_](?:[A-Za-z]{2}|[Hh]an[st]))?"
-    r"(?:/|(?=\.\w+$))"
+    rf"(?:^|(?<=[/._-]))({'|'.join(sorted(_CODES))}|[a-z]{{2}}(?=[-_][A-Z]{{2}}[/.]))"
+    r"([-_](?:[A-Za-z]{2}|[Hh]an[st]))?(?:/|(?=\.\w+$))"
 )
 _ENGLISH_ENDING = r"[-_](?:it|he|hi)\.\w+$"  # as in `ship-it.md`
 # Quick to search for, and in every list of paths that has a translation.
@@ -58,17 +38,20 @@ def translated_pages(paths: Sequence[str]) -> Pages:
     if not any(re.search(hint, listed) for hint in _HINTS):
         return []
     pages: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    unmarked = []
+    unmarked, sure = [], set()
     for path in paths:
         if (found := re.search(_LOCALE, path)) and not re.search(_ENGLISH_ENDING, path):
             page = _EXTENSION.sub("", path[: found.start()] + path[found.end() :])
             pages[page][found[1]].append(path)
+            if found[2] or found[1] not in _AMBIGUOUS:
+                sure.add(page)
         else:
             unmarked.append(path)
     for path in unmarked if pages else ():
         if (page := path.rpartition(".")[0]) in pages:
             pages[page][""].append(path)
-    return [languages for languages in pages.values() if len(languages) > 1]
+    # An ambiguous code counts if it has a region, or if the page also has a code that is sure.
+    return [languages for page, languages in pages.items() if len(languages) > 1 and page in sure]
 
 
 def in_other_languages(pages: Pages, wanted: tuple[str, ...]) -> list[str]:
@@ -85,8 +68,12 @@ def in_other_languages(pages: Pages, wanted: tuple[str, ...]) -> list[str]:
 def language_codes(query: Query) -> tuple[str, ...]:
     """The languages that a query may be in. Bare keywords in Latin letters count as English."""
     if not query.text.isascii():
-        for letters, codes in _SCRIPTS.items():
+        for letters, codes in _UNSPACED.items():
             if re.search(letters, query.text):
                 return codes
-    has_function_words = any(term.is_minor for term in query.terms)
-    return (_CODES.get(query.languages[0], ""),) if has_function_words else ("en",)
+    # Keywords in another script than the language's may be in any language of that script.
+    scripts = {unicodedata.name(char, "").partition(" ")[0] for char in query.text} - {"LATIN"}
+    languages = [language for language in BY_NAME.values() if language.script in scripts]
+    if query.shows_language and (shown := BY_NAME[query.languages[0]]) in (languages or [shown]):
+        languages = [shown]
+    return tuple(code for each in languages for code in each.codes.split()) or ("en",)

@@ -8,6 +8,7 @@ class Language(NamedTuple):
     """One language's rules. Lists are parted by white space, and folded unless they say not."""
 
     name: str
+    codes: str  # from ISO 639-1, as the paths of translated pages have them
     script: str = "LATIN"  # the first word of its letters' Unicode names
     function_words: str = ""  # they tell a text's language, and weigh little in a query
     letters: str = ""  # the Latin letters that it has beyond ASCII, not folded

@@ -14,6 +14,7 @@ def _turkish_spellings(word: str) -> list[str]:
 LATIN = (
     Language(
         name="english",
+        codes="en",
         function_words="""a about after all also am an and any are as at be been before being
             between both but by can could did do does doing during each for from had has have having
             he her here hers him his how i if in into is it its many me might more most much must my
@@ -26,6 +27,7 @@ LATIN = (
     ),
     Language(
         name="german",
+        codes="de",
         function_words="""aber als am an auch auf aus bei das dass dem den der des die ein eine
             einem einen einer er es fur hat ich im in ist mit nach nicht oder sich sie sind und vom
             von wann war warum was welche wer werden wie wird wo zu zum zur""",
@@ -38,6 +40,7 @@ LATIN = (
     ),
     Language(
         name="french",
+        codes="fr",
         function_words="""a au aux avec ce ces cette comment d dans de des du elle en est et il ils
             je l la le les mais ne nous ou par pas pour pourquoi qu quand que quel quelle qui quoi
             sa se ses son sont sur un une vous""",
@@ -48,6 +51,7 @@ LATIN = (
     ),
     Language(
         name="spanish",
+        codes="es",
         function_words="""a al como con cual cuando de del donde el ella en es esta este fue ha la
             las lo los mas no para pero por que quien se son su sus un una y""",
         letters="áéíñóúü",
@@ -58,6 +62,7 @@ LATIN = (
     ),
     Language(
         name="italian",
+        codes="it",
         function_words="""a al alla che chi come con cosa da dei del della di dove e gli ha i il in
             la le ma nel non per perche quale quando si sono su un una""",
         letters="àèéìòù",
@@ -67,6 +72,7 @@ LATIN = (
     ),
     Language(
         name="portuguese",
+        codes="pt",
         function_words="""a ao as com como da das de do dos e ela ele em foi mais na nao no o onde
             os para por qual quando que quem sao se um uma""",
         letters="áâãàçéêíóôõú",
@@ -77,6 +83,7 @@ LATIN = (
     ),
     Language(
         name="dutch",
+        codes="nl",
         function_words="""aan als bij dat de die een en er het hij hoe ik in is maar met naar niet
             of ook op te van voor waar waarom wanneer was wat welke wie zijn""",
         letters="éèëïöü",
@@ -86,6 +93,7 @@ LATIN = (
     ),
     Language(
         name="swedish",
+        codes="sv",
         function_words="""ar att av de den det en ett for fran han har hon hur i inte jag med men
             nar och om pa som till vad var varfor vem vilken""",
         letters="åäöé",
@@ -97,6 +105,7 @@ LATIN = (
     ),
     Language(
         name="danish",
+        codes="da",
         function_words="""af at blev den der det efter eller en er et for fra har hvad hvem hvilken
             hvor hvordan hvorfor hvornar i ikke jeg kan med og om pa sig skal som til ud""",
         letters="æøåé",
@@ -108,6 +117,7 @@ LATIN = (
     ),
     Language(
         name="norwegian",
+        codes="no nb nn",
         function_words="""av at ble den det eller en er et etter for fra har hva hvem hvilken hvor
             hvordan hvorfor i ikke jeg kan med nar og om pa seg skal som til ut""",
         letters="æøåé",
@@ -119,6 +129,7 @@ LATIN = (
     ),
     Language(
         name="finnish",
+        codes="fi",
         function_words="""ei etta han ja jos joka kanssa kuin kuinka kuka kun miksi mika milloin
             missa miten mita mutta myos ole oli on ovat se sen tai tama voi""",
         letters="äöå",
@@ -130,6 +141,7 @@ LATIN = (
     ),
     Language(
         name="estonian",
+        codes="et",
         function_words="""aga ei et ja ka kas kes kui kuidas kus miks millal mis ning oli oma on see
             seda selle voi""",
         letters="äöõüšž",
@@ -139,6 +151,7 @@ LATIN = (
     ),
     Language(
         name="polish",
+        codes="pl",
         function_words="""ale co czy dla dlaczego do gdzie i jak jaki jest kiedy kto ktora ktore
             ktory lub na nie o od oraz po przez sie sa tego to w z za ze""",
         letters="ąćęłńóśźż",
@@ -148,6 +161,7 @@ LATIN = (
     ),
     Language(
         name="czech",
+        codes="cs",
         function_words="""a ale co do jak jako je jsem jsme jsou k kde kdo kdy ktera ktere ktery na
             nebo neni o od po pro proc pri s se to u v ve z za ze""",
         letters="áčďéěíňóřšťúůýž",
@@ -158,6 +172,7 @@ LATIN = (
     ),
     Language(
         name="slovak",
+        codes="sk",
         function_words="""a aj ako ale alebo co do je k kde kedy kto ktora ktore ktory na nie o od
             po pre preco pri s sa sme su to v vo z za zo ze""",
         letters="áäčďéíĺľňóôŕšťúýž",
@@ -170,6 +185,7 @@ LATIN = (
     ),
     Language(
         name="serbian",
+        codes="sr hr bs",
         function_words="""ali bi da gde gdje i ili iz je kada kako kao koja koje koji na nije od s
             sa se su sto sta tko u za zasto""",
         letters="čćđšž",
@@ -179,6 +195,7 @@ LATIN = (
     ),
     Language(
         name="hungarian",
+        codes="hu",
         function_words="""a az azt csak egy es ez ezt hogy hogyan hol is kell ki meg mely melyik mi
             miert mikor mint nem vagy van volt""",
         letters="áéíóöőúüű",
@@ -190,6 +207,7 @@ LATIN = (
     ),
     Language(
         name="romanian",
+        codes="ro",
         function_words="""al ale care cand ce cine cu cum de din este fost in la mai nu o pe pentru
             sau sa se sunt si un unde unei unui""",
         letters="ăâîșțşţ",
@@ -199,6 +217,7 @@ LATIN = (
     ),
     Language(
         name="catalan",
+        codes="ca",
         function_words="""a al amb aquest aquesta com d de del dels el els en es i l la les no on
             per pero quan que qui son un una""",
         letters="àçéèíïòóúü",
@@ -208,6 +227,7 @@ LATIN = (
     ),
     Language(
         name="turkish",
+        codes="tr",
         function_words="""ama bir bu cok da daha de degil gibi hangi icin ile ise kadar kim mi mu
             nasil ne neden nedir nerede olan olarak su ve veya""",
         letters="çğıöşüâîû",
@@ -217,6 +237,7 @@ LATIN = (
     ),
     Language(
         name="lithuanian",
+        codes="lt",
         function_words="""apie ar arba bet buvo i ir is kad kada kai kaip kas kodel kur kuris nuo su
             tai yra""",
         letters="ąčęėįšųūž",
@@ -227,6 +248,7 @@ LATIN = (
     ),
     Language(
         name="basque",
+        codes="eu",
         function_words="""baina bat da dago dira du edo ere eta ez hau noiz nola non nor zen zer
             zergatik""",
         letters="ñ",
@@ -234,6 +256,7 @@ LATIN = (
     ),
     Language(
         name="irish",
+        codes="ga",
         function_words="""ag agus an ar ata bhi cad cathain ce conas go is le na nach ni sa se seo
             si sin ta""",
         letters="áéíóú",
@@ -245,6 +268,7 @@ LATIN = (
     ),
     Language(
         name="indonesian",
+        codes="id",
         function_words="""adalah akan apa atau bagaimana dalam dan dari dengan di ini itu kapan ke
             mana mengapa pada siapa tidak untuk yang""",
         prefixes="di ke me mem men meng ber ter pe pem pen peng per",
@@ -253,18 +277,21 @@ LATIN = (
     ),
     Language(
         name="esperanto",
+        codes="eo",
         function_words="""al de el en estas estis kaj ke kial kiam kie kiel kio kiu kun la ne por
             sed tio""",
         letters="ĉĝĥĵŝŭ",
     ),
     Language(
         name="sesotho",
+        codes="st",
         function_words="""ba bona eng empa ha ho hobane hore jwang ka kae ke le mang neng sa tsa wa
             ya""",
         prefixes="mo ba me le ma se di bo",
     ),
     Language(
         name="vietnamese",
+        codes="vi",
         function_words="cac cho cua duoc gi khong khi la mot nao nay nhung o sao thi trong va voi",
         stemmer="",
         months="""thang_1,thg_1 thang_2,thg_2 thang_3,thg_3 thang_4,thg_4 thang_5,thg_5

@@ -13,6 +13,7 @@ _HEBREW_PREFIXES = " ".join(
 NON_LATIN = (
     Language(
         name="russian",
+        codes="ru",
         script="CYRILLIC",
         function_words="""а бы был была были в во где да для до его ее же за и из или их к как какой
             когда кто ли мы на не но о он она они от по почему с то у что это я""",
@@ -21,6 +22,7 @@ NON_LATIN = (
     ),
     Language(
         name="ukrainian",
+        codes="uk",
         script="CYRILLIC",
         function_words="""а або але був була в від де для до з за і із коли на не та у хто це чи
             чому що як який є""",
@@ -32,6 +34,7 @@ NON_LATIN = (
     ),
     Language(
         name="bulgarian",
+        codes="bg",
         script="CYRILLIC",
         function_words="""в във да е за защо и или как какво като кога кой който къде на не от по са
             се със това че ще""",
@@ -42,6 +45,7 @@ NON_LATIN = (
     ),
     Language(
         name="serbian cyrillic",
+        codes="sr",
         script="CYRILLIC",
         function_words="""али где да за зашто и из или је када како као која које који на није од са
             се су у шта што""",
@@ -52,6 +56,7 @@ NON_LATIN = (
     ),
     Language(
         name="greek",
+        codes="el",
         script="GREEK",
         function_words="""απο για γιατι δεν ειναι η θα και με να ο οι ποιοσ ποτε που πωσ σε στη στην
             στο τα τη την τησ τι το τον του των""",
@@ -62,6 +67,7 @@ NON_LATIN = (
     ),
     Language(
         name="arabic",
+        codes="ar",
         script="ARABIC",
         function_words="""ان او اين الي التي الذي علي عن في كان كانت كم كيف لا لم لماذا ما ماذا متي
             مع من هذا هذه هل هو هي و""",
@@ -72,6 +78,7 @@ NON_LATIN = (
     ),
     Language(
         name="persian",
+        codes="fa",
         script="ARABIC",
         function_words="""از است اين ان با براي به چرا چگونه چه چيست در را شد كجا كه من مي نمي ها
             هاي هم و يا يك""",
@@ -81,6 +88,7 @@ NON_LATIN = (
     ),
     Language(
         name="hebrew",
+        codes="he",
         script="HEBREW",
         function_words="או איך איפה אל אם את גם הוא היא היה זה זו כי כל לא למה מה מי מתי עם על של",
         stemmer="",
@@ -94,11 +102,13 @@ NON_LATIN = (
     ),
     Language(
         name="yiddish",
+        codes="yi",
         script="HEBREW",
         function_words="און איז איך אין דאס די דער וואס ווי זיך מיט ניט נישט פון צו",
     ),
     Language(
         name="hindi",
+        codes="hi",
         script="DEVANAGARI",
         function_words="""और कब कहाँ का कि की के कैसे को कौन क्या क्यों था नहीं ने पर में यह से है
             हैं""",
@@ -107,6 +117,7 @@ NON_LATIN = (
     ),
     Language(
         name="nepali",
+        codes="ne",
         script="DEVANAGARI",
         function_words="अनि कसरी कहाँ किन के को छ छन् त्यो थियो पनि भने मा यो र लागि हो",
         months="""जनवरी फेब्रुअरी मार्च अप्रिल मे जुन जुलाई अगस्ट सेप्टेम्बर अक्टोबर नोभेम्बर
@@ -115,6 +126,7 @@ NON_LATIN = (
     ),
     Language(
         name="tamil",
+        codes="ta",
         script="TAMIL",
         function_words="அது அந்த இது இந்த எங்கே என்ன என்று எப்படி எப்போது ஏன் ஒரு மற்றும் யார்",
         endings="ம் கள் ங்கள் த்தை த்தில் த்தின்",
@@ -124,6 +136,7 @@ NON_LATIN = (
     ),
     Language(
         name="armenian",
+        codes="hy",
         script="ARMENIAN",
         function_words="այդ այս է էր են եւ ինչ ինչպես ինչու երբ համար որ որտեղ ու ով",
         endings="ը ն ի ին ից ով ում եր երը ներ ները ների երի",
