@@ -204,3 +204,13 @@ def test_a_table_of_contents_gives_way_to_the_text(bullet):
     contents = "".join(f"{bullet} [{each}](page.md#{n})\n" for n, each in enumerate(items))
     files = {"a.md": contents, "b.md": "Open the vent a little with the damper."}
     assert paths(files, "open the vent damper") == ["b.md", "a.md"]
+
+
+@pytest.mark.parametrize(
+    ("query", "missing"),
+    [("where is fire defined", []), ("Kiln::fire", []), ("Oven::fire", ["Oven::fire"])],
+)
+def test_a_definition_that_is_found_leaves_no_word_missing(query, missing):
+    result = search({"a.py": "class Kiln:\n    def fire(self):\n        pass\n"}, query)
+    assert "def fire" in result.passages[0].text
+    assert result.missing_terms == missing

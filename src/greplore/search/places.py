@@ -56,8 +56,9 @@ def best_first(
     while (batch := next(batches, None)) is not None or heap:
         for place in batch or ():
             window = place.window
-            order = window.path, window.start, window.lead + place.start, next(serial)
-            heapq.heappush(heap, (-place.score, *order, place))
+            lead = window.lead + place.start
+            heap.append((-place.score, window.path, window.start, lead, next(serial), place))
+        heapq.heapify(heap)
         left = _PLACES_PER_BATCH
         while heap and left:
             negated, path, start, lead, number, place = heapq.heappop(heap)

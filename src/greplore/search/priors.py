@@ -60,6 +60,7 @@ class Priors:
         self.kind_weights = self._intent.kind_weights
         self.has_code = not CODE_KINDS.isdisjoint(searcher.statistics().kinds)
         self.path_weights = self._translations()
+        self.name = self._intent.name
         self._identifiers = self._intent.identifiers
 
     def of_file(self, path: str, kind: FileKind, *, is_named: bool = False) -> Factors:
@@ -114,11 +115,11 @@ class Priors:
 
     def definitions(self) -> "list[DefiningLine]":
         """For a query that is a name, or asks where one is defined. Best first."""
-        if not self._intent.name or not self.has_code:
+        if not self.name or not self.has_code:
             return []
         from greplore.search.definitions import find_definitions
 
-        found = find_definitions(self._intent.name, self._likely_definers(self._intent.name))
+        found = find_definitions(self.name, self._likely_definers(self.name))
         return [each for each in found[:_MAX_DEFINITIONS] if each.strength > found[0].strength / 2]
 
     @cached_property

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from greplore.backend import (
     CODE_KINDS,
@@ -25,24 +26,25 @@ from greplore.backend.matches import find_phrases
 from greplore.deadline import Deadline
 from greplore.search.expand import expand, languages_of
 from greplore.search.glossary import Glossary
+from greplore.search.heading_score import HeadingScorer
 from greplore.search.places import Locator, ScoredPlace, best_first
 from greplore.search.priors import Factors, Priors
 from greplore.search.proximity import Peak, ProximityScorer
 from greplore.search.query import Term, parse_query
 from greplore.sources.store import role_of
 from greplore.structure.kinds import kind_of_file
-from greplore.structure.names import HUMP
 from greplore.structure.reading import has_markup
-from greplore.text.fold import fold, fold_letters
+from greplore.text.fold import fold
 from greplore.text.phrase import Phrase
+
+if TYPE_CHECKING:
+    from greplore.search.definitions import DefiningLine
 
 # That a book holds a word somewhere says little, so BM25's length penalty starts at this size.
 _TOPIC_BYTES = 4000
 # Beside the terms near a place, these count by such shares.
 _WHOLE_FILE = 1.0
 _FILE_NAME = 0.4
-_HEADING = 0.25
-_DEFINITION_NAME = 0.4  # in code, where a name is often all that says what a function does
 _WHOLE_QUERY = 0.5
 # Terms that are neighbours in the query and in the text count again, by this share.
 _NEIGHBOURS = 0.2
@@ -92,6 +94,7 @@ class Ranker:
             for term in [*self.query.terms, *self._counts]
             if term.is_minor or self._counts[term]
         }
+        self._headings = HeadingScorer(self.weights)
 
     @cached_property
     def file_scores(self) -> dict[str, float]:
@@ -157,10 +160,19 @@ class Ranker:
         locator = Locator(self._view)
         for given, place in enumerate(self.places(each_hit=each_hit)):
             if not given and self._priors and not self._required:
-                for strength, document, start, end in self._priors.definitions():
+                for strength, document, start, end in self._definitions(self._priors):
                     score = place.score * (1 + strength)
                     yield Spot(document, start, end, score, parts=(("definition", score),))
             yield locator.spot_of(place)
+
+    def _definitions(self, priors: Priors) -> "list[DefiningLine]":
+        """Once one is found, neither the "defined" of the question nor `Owner::name` is missing."""
+        if found := priors.definitions():
+            expansion, name = self.expansion, priors.name or ""
+            parts = re.findall(r"[^\W_]+", name)
+            lacking = [t for t in expansion.counts if t.label in parts and not expansion.has(t)]
+            expansion.missing = [each for each in expansion.missing if lacking and each in name]
+        return found
 
     def _add_required(self, case_sensitive: bool) -> list[Term]:
         required = []
@@ -296,7 +308,7 @@ class Ranker:
             if (path := window.path) not in of_file:
                 of_file[path] = self._factors(window), bool(priors and priors.reads_places(path))
             factors, is_read = of_file[path]
-            heading = self._heading_score(window.title, window.kind in CODE_KINDS)
+            heading = self._headings.score(window.title, window.kind in CODE_KINDS)
             if heading and priors:
                 factors += priors.of_heading(window)
             of_window[at] = heading, factors, is_read
@@ -330,29 +342,6 @@ class Ranker:
         end = bisect_left(origins, max(span.end for [span] in found)) - lead
         [words] = self._scorer.best([window.text], [inside])
         return [Peak(words + sum(self.weights[term] for term in self._required), at, start, end)]
-
-    def _heading_score(self, title: str | None, is_code: bool) -> float:
-        if not title:
-            return 0.0
-        folded = fold_letters(f"{title} {HUMP.sub(' ', title)}" if is_code else title)
-        words = set(re.findall(r"[^\W_]+", folded))
-        terms = [term for word in words for term in self._terms_of_word.get(word, ())]
-        terms += [term for needle, term in self._needles if needle in folded]
-        return (_DEFINITION_NAME if is_code else _HEADING) * math.fsum(
-            self.weights[term] for term in set(terms)
-        )
-
-    @cached_property
-    def _terms_of_word(self) -> dict[str, list[Term]]:
-        terms: dict[str, list[Term]] = {}
-        for term in self.weights:
-            for word in term.words:
-                terms.setdefault(word, []).append(term)
-        return terms
-
-    @cached_property
-    def _needles(self) -> list[tuple[str, Term]]:
-        return [(needle, term) for term in self.weights for needle in term.needles]
 
 
 def _each_once(forms: Forms) -> Forms:
