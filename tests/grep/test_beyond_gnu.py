@@ -4,6 +4,7 @@ import gzip
 import subprocess
 import sys
 import time
+import unicodedata
 
 import fsspec
 import pytest
@@ -20,6 +21,17 @@ def greplore(root, monkeypatch, capsys):
         return main(list(arguments)), *capsys.readouterr()
 
     return run
+
+
+def test_any_part_of_a_decomposed_word_is_found(greplore, root):
+    """The index holds these words composed, and grep compares them as they are written."""
+    words = [unicodedata.normalize("NFD", word) for word in ("край", "한글", "かぎ", "a≠b", "কোন")]
+    words.append("ｶｷﾞ")
+    write_files(root, {"a.txt": "\n".join(words)})
+    for word in words:
+        for cut in range(1, len(word)):
+            for part in (word[:cut], word[cut:]):
+                assert greplore("grep", "-rhF", part) == (0, f"{word}\n", ""), ascii(part)
 
 
 def pdf_of(text, path):

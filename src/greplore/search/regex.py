@@ -1,5 +1,6 @@
 """Regex mode: run a pattern over the lines that hold its rarest literal, or over all lines."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,7 @@ def candidate_ranges(
     view: View, literals: Sequence[Sequence[str]], deadline: Deadline
 ) -> dict[str, Ranges]:
     """In order, the files and ranges that may hold a line with one text of every group."""
-    groups = [[Phrase(text).needle for text in group] for group in literals]
+    groups = [[Phrase(_stable_part(text)).needle for text in group] for group in literals]
     groups = sorted(filter(all, groups), key=lambda group: -min(len(n.encode()) for n in group))
     terms = [Forms(substrings=tuple(group)) for group in groups[:_MAX_LITERALS_TRIED]]
     searcher = view.searcher(deadline)
@@ -37,6 +38,26 @@ def candidate_ranges(
             start = ranges.pop()[0]
         ranges.append((start, end))
     return found
+
+
+def _stable_part(text: str) -> str:
+    """The part of a literal that folds alike whatever stands around it.
+
+    Folding joins a letter and the marks after it. A file may spell й as и and a mark, and a
+    pattern that ends in и matches there.
+    """
+    bases = [at for at, char in enumerate(text) if not _joins_previous(char)]
+    if not bases:
+        return ""
+    last = text[bases[-1]]
+    never_joins = (last.isascii() and last not in "<=>") or "\u3400" <= last <= "\u9fff"
+    return text[bases[0] : bases[-1] + never_joins]
+
+
+def _joins_previous(char: str) -> bool:
+    """A mark, a Hangul vowel or final consonant, or a half-width sign for a voiced kana."""
+    is_jamo = "\u1160" <= char <= "\u11ff"
+    return unicodedata.category(char)[0] == "M" or is_jamo or char in "\uff9e\uff9f"
 
 
 class RegexSearch:
