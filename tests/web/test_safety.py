@@ -9,6 +9,7 @@ import pytest
 from serving import BOOKS, DIET, GARDEN, refusal
 from support import write_files
 
+from greplore.cli import main
 from greplore.errors import InputError
 from greplore.mcp.guard import MAX_BODY_BYTES
 from greplore.web import create_app
@@ -107,7 +108,8 @@ def test_the_command_serves_the_api_and_mcp_on_one_port(root):
     assert "GET /api/search 200" in log and "Traceback" not in log
 
 
-def test_the_command_refuses_a_wrong_start_in_one_line(cli, root):
+def test_the_command_refuses_a_wrong_start_in_one_line(root, capsys, caplog):
+    caplog.set_level(logging.INFO, "greplore.web")  # puts back the level that the command sets
     for flags in (["--max-runs", "0"], ["-c", "nowhere"]):
-        done = cli("serve", write_files(root, BOOKS), "--port", "0", *flags)
-        assert done.returncode == 2 and len(done.stderr.splitlines()) == 1
+        assert main(["serve", str(write_files(root, BOOKS)), "--port", "0", *flags]) == 2
+        assert len(capsys.readouterr().err.splitlines()) == 1
