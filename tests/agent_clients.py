@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TOOL, ARGUMENTS = "knowledge_search", {"query": "ginger"}
@@ -136,12 +137,15 @@ def _codex_events(request):
     """Codex shows the tools of a server, in a namespace, once the model has searched for them."""
     offered = [tool for part in (request, *request["input"]) for tool in part.get("tools", [])]
     space = next((each for each in offered if _ours(each.get("tools", []))), None)
-    kinds = {item.get("type") for item in request["input"]}
+    kinds = [item.get("type") for item in request["input"]]
+    searches = kinds.count("tool_search_output")
     if space and "function_call_output" not in kinds:
         item = {"type": "function_call", "call_id": "c1", "arguments": json.dumps(ARGUMENTS)}
         item |= {"namespace": space["name"], "name": _ours(space["tools"])["name"]}
-    elif not space and "tool_search_output" not in kinds:
-        item = {"type": "tool_search_call", "call_id": "s1", "execution": "client"}
+    elif not space and searches < 20:
+        # Codex does not wait for a server in the user's settings, and this model answers at once.
+        time.sleep(min(searches, 1))
+        item = {"type": "tool_search_call", "call_id": f"s{searches}", "execution": "client"}
         item["arguments"] = {"query": TOOL}
     else:
         item = {"type": "message", "role": "assistant", "id": f"m{os.urandom(4).hex()}"}
