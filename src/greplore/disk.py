@@ -26,6 +26,15 @@ OPEN_FLAGS = os.O_RDONLY | sum(
 )
 
 
+def file_stamp(path: str | None) -> str:
+    """A string that changes when the file does."""
+    try:
+        status = os.stat(path or "")
+    except (OSError, ValueError):
+        return "absent"
+    return f"{status.st_size}.{status.st_mtime_ns}"
+
+
 def cannot_read(error: OSError) -> str:
     return f"{CANNOT_READ}: {error.strerror or error}"
 

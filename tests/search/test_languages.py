@@ -8,8 +8,8 @@ import pytest
 
 from greplore.search.highlight import highlighter
 from greplore.search.request import Request
+from greplore.text.dates import date_forms, dates_in
 from greplore.text.fold import fold, fold_letters
-from greplore.text.languages.dates import date_forms, dates_in
 from greplore.text.words import BY_NAME, language_of, split_words
 
 SAME_IN_SEARCH = [

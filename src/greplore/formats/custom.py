@@ -17,10 +17,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, Self
 
-from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE
+from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE, file_stamp
 from greplore.errors import InputError
 from greplore.formats.extracted import Extracted, Refusal, brief
-from greplore.formats.registry import file_stamp
 from greplore.formats.workers import import_folders
 from greplore.text.decode import decode, is_binary
 

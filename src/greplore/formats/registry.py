@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from greplore.disk import file_stamp
 from greplore.errors import InputError
 from greplore.formats.options import DEFAULT_OPTIONS, ReadOptions
 
@@ -177,14 +178,6 @@ def time_limit(options: ReadOptions, mailbox_bytes: int = 0) -> float:
     if not 0 < seconds <= 86_400:
         raise InputError(f'{TIME_LIMIT_VARIABLE} is "{setting}". Set it to 1 to 86400 seconds.')
     return seconds
-
-
-def file_stamp(path: str | None) -> str:
-    try:
-        status = os.stat(path or "")
-    except (OSError, ValueError):
-        return "absent"
-    return f"{status.st_size}.{status.st_mtime_ns}"
 
 
 @cache

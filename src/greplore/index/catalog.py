@@ -17,6 +17,9 @@ from greplore.index.indexer import StoreSnapshot
 from greplore.index.segment import Segment
 from greplore.sources.store import Entry, Skip
 
+# What a 32-bit number holds. Folding can make a file of 1 GiB longer than this.
+_LARGEST_SIZE = 2**31 - 1
+
 
 class PlacedSegment(NamedTuple):
     """A segment, with the corpus-wide numbers of its first extent and its first block."""
@@ -119,7 +122,9 @@ class Catalog:
         for segment, first, _, _ in self.placed:
             for extent, size in enumerate(segment.sizes, first):
                 if self.live[extent]:
-                    sizes[self.files[extent]] += size
+                    file = self.files[extent]
+                    size += sizes[file]
+                    sizes[file] = size if size < _LARGEST_SIZE else _LARGEST_SIZE
         return sizes
 
     def _layout(self, file: int) -> FileLayout:

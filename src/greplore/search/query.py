@@ -8,7 +8,7 @@ from unicodedata import category
 from greplore.structure.names import HUMP
 from greplore.text.chars import CJK, WORD, kind_of
 from greplore.text.fold import fold, fold_letters
-from greplore.text.languages.forms import languages_with_letters
+from greplore.text.forms import languages_with_letters
 from greplore.text.languages.unspaced import function_marks, korean_noun
 from greplore.text.words import BY_NAME, STOP_WORDS, function_word_counts, is_word_char, runs
 

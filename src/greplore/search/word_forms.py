@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from greplore.backend import Forms, Searcher
 from greplore.search.query import Query, Term
+from greplore.text import forms
 from greplore.text.fold import fold
-from greplore.text.languages import forms
 from greplore.text.languages.language import Language
 from greplore.text.languages.persian import spacings
 from greplore.text.phrase import Phrase
@@ -173,7 +173,7 @@ def add_dates(query: Query, in_files: Sequence[str]) -> list[Term]:
     """Make each date one term, which any way of writing that day matches. Gives those terms."""
     if not re.search(r"\d{4}", query.text) or len(re.findall(r"\d+", query.text)) < 2:
         return []
-    from greplore.text.languages.dates import date_forms, dates_in
+    from greplore.text.dates import date_forms, dates_in
 
     folded, terms = fold(query.text), []
     for written in list(dates_in(folded.text, query.languages))[:_MAX_DATES]:

@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache
 from typing import Any, Literal
 
-from greplore.text.languages.scripts import STRESS_MARKS, plain_letter
+from greplore.text.scripts import STRESS_MARKS, plain_letter
 
 # "verify" keeps Latin and Greek accents, and takes single and double quotation marks as one.
 Strength = Literal["search", "verify"]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from greplore.text.chars import Strength, fold_char
 from greplore.text.folding import CharTable, TextFolder
-from greplore.text.languages.scripts import STRESS_MARKS
+from greplore.text.scripts import STRESS_MARKS
 
 
 class Folded(NamedTuple):

@@ -126,11 +126,14 @@ class CharTable:
                 self.entries[code] = parts[0] | flags
                 continue
             with self._lock:
+                # Another thread may have been first. There is room for each spelling only once.
+                if self.entries[code]:
+                    continue
                 place = self._free
                 self._free += len(parts) + 1
-            for at, value in enumerate([len(parts), *parts], place):
-                self.entries[at] = value
-            self.entries[code] = place | RESIZES | flags
+                for at, value in enumerate([len(parts), *parts], place):
+                    self.entries[at] = value
+                self.entries[code] = place | RESIZES | flags
 
 
 class TextFolder:

@@ -24,6 +24,8 @@ _MAX_END_SHIFT = 12
 
 
 class Likeness(NamedTuple):
+    """A range of a source, and how much it resembles a quotation."""
+
     score: float
     start: int
     end: int

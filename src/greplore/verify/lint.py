@@ -33,6 +33,8 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class LintReport:
+    """What `lint` found in persona files, and which of them it changed."""
+
     personas: list[str]
     findings: list[Finding]
     changed: list[str]

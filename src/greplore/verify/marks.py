@@ -65,6 +65,8 @@ class Marked(NamedTuple):
 
 
 class Marks:
+    """The quotation marks of a text, and the quotations that they enclose."""
+
     def __init__(self, prose: str) -> None:
         self._text = f" {prose}  "  # so that every mark has neighbours
         places = (found.start() for found in _MARK.finditer(self._text))

@@ -35,6 +35,8 @@ _UNSURE_WORD = re.compile(rf"(?<!\w)\w++(?:(?:[{HYPHENS}]\s*+|[*`ʼ]++)\w++)+")
 
 
 class Place(NamedTuple):
+    """A part of a file that may hold a quotation."""
+
     document: Document
     excerpt: Excerpt
 

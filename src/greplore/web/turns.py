@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-# One runs Python while the other is in NumPy or waits for the disk.
+# One runs Python while the other is in the compiled core or waits for the disk.
 _AT_ONCE = 2
 # Far above a usual search. A slower one goes on, but no longer keeps others waiting.
 _TURN_SECONDS = 0.5

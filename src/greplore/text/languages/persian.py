@@ -2,8 +2,8 @@
 
 from itertools import product
 
-from greplore.text.languages.scripts import HALF_SPACE
 from greplore.text.lazy_regex import lazy_regex
+from greplore.text.scripts import HALF_SPACE
 
 _LETTER = "[\u0620-\u064a\u066e-\u06d3]"
 _PERSIAN = lazy_regex(f"[پچژگکی]|{_LETTER}{HALF_SPACE}|\\b(?:ن?مي|هاي?)\\b")

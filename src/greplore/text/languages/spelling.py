@@ -7,7 +7,7 @@ since that chooses a reading: قتل is both "killed" and "was killed" until it 
 import re
 import unicodedata
 
-from greplore.text.languages.scripts import STRESS_MARKS, TATWEEL, is_optional_mark
+from greplore.text.scripts import STRESS_MARKS, TATWEEL, is_optional_mark
 
 # Cyrillic, Hebrew, Arabic and the scripts of India, with their presentation forms.
 _SCRIPTS = "\u0400-\u052f\u0590-\u06ff\u0750-\u077f\u0870-\u0d7f\ufb1d-\ufdff\ufe70-\ufefc"
