@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     for number, line in enumerate(split_lines(lines.text), lines.start_line):
         print(f"{number}:{printable(line)}" if args.line_numbers else printable(line))
     about = [lines.page and f"page {lines.page}", lines.section, lines.url]
-    about.append(lines.ocr and "(from OCR)")
+    about.append("(from OCR)" if lines.ocr else None)
     where = cite(lines.path, lines.start_line, lines.end_line) if lines.total_lines else "Empty."
     note(f"{where} {' · '.join(str(detail) for detail in about if detail)}".rstrip())
     return 0

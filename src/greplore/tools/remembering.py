@@ -35,8 +35,8 @@ _PREVIEW_BYTES = 200
 
 def memory_tools(memory: Memory) -> list[Tool]:
     """A pinned scope or author is left out of the schemas, so that a model cannot choose it."""
-    scope = {"scope": None} if memory.scope else {}
-    author = {"author": None} if memory.author else {}
+    scope: dict[str, Any] = {"scope": None} if memory.scope else {}
+    author: dict[str, Any] = {"author": None} if memory.author else {}
     reading = [
         tool(partial(recall, memory, **scope), read_only=True),
         tool(partial(grep_memory, memory), read_only=True),
