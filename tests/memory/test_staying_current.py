@@ -143,3 +143,29 @@ def test_text_may_start_with_a_dash(memory, capsys, monkeypatch):
     assert main(["memory", "recall", "--", "--force"]) == 0
     assert main(["memory", "recall", "--", "--dry-run"]) == 1
     assert "\n--force\n" in capsys.readouterr().out
+
+
+def test_a_repeat_that_supersedes_the_same_note_is_stored_once(memory):
+    old = memory.add("The pool holds 10 connections.", at="2026-01-01")
+    first, again = (memory.remember("The pool holds 20.", supersedes=old) for _ in range(2))
+    assert (again.id, again.is_repeat) == (first.id, True)
+    assert memory.list(history=True).total == 2
+
+
+def test_tidy_hands_a_pin_and_tags_down_a_chain(memory):
+    memory.add("The pool holds 10 connections.", at="2026-01-01", pinned=True, tags="db")
+    for month, size in enumerate([10, 20, 30], 2):
+        last = memory.add(f"The pool holds {size} connections.", at=f"2026-0{month}-01")
+    memory.tidy("all")
+    assert [(r.id, r.pinned, r.tags) for r in memory.list().memories] == [(last, True, ("db",))]
+
+
+def test_a_note_that_cannot_be_deleted_is_a_clear_error(memory, monkeypatch):
+    def refuse(*args, **options):
+        raise PermissionError(13, "Permission denied")
+
+    note = memory.add("Kept.")
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="Cannot delete"):
+        patch.setattr("pathlib.Path.unlink", refuse)
+        memory.forget(note)
+    assert memory.get(note).text == "Kept."

@@ -84,3 +84,42 @@ def test_no_message_is_lost_to_its_time(memory, root):
     done = memory.import_path(write_files(root, {"t.jsonl": "\n".join(rows)}))
     assert [f"{t.at:%F %R}" for t in memory.get(done.ids[0]).turns] == ["2026-03-05 09:30"] * 3
     assert "cannot be read: 1" in done.notices[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DB_PASS={}",
+        "MYSQL_PWD={}",
+        "SECRET_KEY_BASE={}",
+        "mysql --password {} shop",
+        "deploy --auth-token '{}'",
+        "curl -s -u admin:{} localhost",
+        "**Password:** {}",
+        "'password' => '{}'",
+        "postgres://me:p@{}@db/shop",
+        "密码是 {}",
+    ],
+)
+def test_a_password_is_masked_as_people_write_it(memory, root, text):
+    memory.import_path(write_files(root, {"t.jsonl": row(text.format("hunter22x"))}))
+    [(_, stored)] = said(memory)
+    assert "hunter22x" not in stored and stored.count("[masked secret]") == 1
+
+
+def test_talk_about_secrets_is_kept(memory, root):
+    text = "The token is single-use. Give --password before --token $TOKEN to docker -u 1000:1000."
+    memory.import_path(write_files(root, {"t.jsonl": row(text)}))
+    assert said(memory) == [("user", text)]
+
+
+@pytest.mark.parametrize("damage", ["", "[]", '{"offset": "9"}', '{"latest": null}'])
+def test_capture_outlives_a_damaged_cursor(memory, tmp_path, damage):
+    file, rows = tmp_path / "t.jsonl", row("One.", timestamp="2026-03-05T09:30:00Z")
+    file.write_text(rows)
+    memory.capture("s", file)
+    [cursor] = (memory.folder / ".capture").iterdir()
+    cursor.write_text(damage)
+    file.write_text(rows + row("Two."))
+    memory.capture("s", file)
+    assert said(memory) == [("user", "One."), ("user", "Two.")]

@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ _CHECKED_BYTES = 256
 
 @dataclass(slots=True)
 class _Cursor:
+    """How far a transcript has been read, and which part is being filled."""
+
     offset: int = 0
     check: str = ""
     part: int = 1
@@ -58,9 +60,7 @@ def capture(
 ) -> Imported:
     """`reply` is the turn's last message, which a client may not have written down yet."""
     place = _cursor_file(files.path, conversation_id)
-    cursor = _Cursor()
-    with suppress(OSError, ValueError, TypeError):
-        cursor = _Cursor(**json.loads(place.read_bytes()))
+    cursor = _read_cursor(place)
     reader = MessageReader(conversation_id)
     try:
         skipped, is_rewritten = _read_new_rows(transcript, cursor, reader)
@@ -88,6 +88,17 @@ def capture(
 
 def _cursor_file(folder: Path, conversation_id: str) -> Path:
     return folder / _CURSORS / f"{digest(conversation_id)}.json"
+
+
+def _read_cursor(place: Path) -> _Cursor:
+    """One that is missing or damaged stands at the transcript's start."""
+    start = _Cursor()
+    with suppress(OSError, ValueError, TypeError):
+        cursor = _Cursor(**json.loads(place.read_bytes()))
+        pairs = zip(astuple(cursor), astuple(start), strict=True)
+        if all(type(read) is type(default) for read, default in pairs) and cursor.offset >= 0:
+            return cursor
+    return start
 
 
 def _read_new_rows(

@@ -111,7 +111,11 @@ class MemoryFiles:
                 chain = dict.fromkeys([*later.supersedes, *record.supersedes])
                 self.write(replace(later, supersedes=tuple(chain)))
         place = self.path / record.path if record else own
-        place.unlink(missing_ok=True)
+        try:
+            place.unlink(missing_ok=True)
+        except OSError as error:
+            cause = f'Cannot delete "{place}": {error.strerror}.'
+            raise InputError(f"{cause} Check the folder and its permissions.") from None
         sync_folder(place.parent)
         # A writer that was killed leaves its text in a hidden file.
         for leftover in self.path.glob(f".*{TEMPORARY_SUFFIX}"):

@@ -351,12 +351,11 @@ class Memory:
         filters, kinds = self._filters(scope=scope), self.kinds
         with self._rewriting:
             pairs = self._files.with_snapshot(lambda s: notes.untidy_pairs(s, filters, kinds))
-            return [
-                notes.apply(self._files, pair)
-                if apply == "all" or (apply and pair.relation == "repeat")
-                else pair
-                for pair in pairs
-            ]
+            # Oldest first, so that a pin or a tag is handed down a whole chain of notes.
+            for number, pair in sorted(enumerate(pairs), key=lambda each: each[1].older.at):
+                if apply == "all" or (apply and pair.relation == "repeat"):
+                    pairs[number] = notes.apply(self._files, pair)
+            return pairs
 
     def grep(
         self,

@@ -44,7 +44,7 @@ def remember(
             supersedes=tuple(dict.fromkeys([*old.supersedes, *note.supersedes])),
             pinned=old.pinned or note.pinned,
         )
-        if is_overtaken or note.supersedes:
+        if is_overtaken or labels.supersedes != old.supersedes:
             # A fact that is true again must be the newest on its subject.
             replaced = tuple(dict.fromkeys([*labels.supersedes, old.id]))
             note = replace(note, tags=labels.tags, pinned=labels.pinned, supersedes=replaced)
@@ -86,12 +86,13 @@ def untidy_pairs(
 
 def apply(files: MemoryFiles, pair: NotePair) -> NotePair:
     """Have the newer note supersede the older, and take over its tags and its pin."""
-    newer = files.get(pair.newer.id)
+    # Another pair may have changed either note since they were compared.
+    older, newer = files.get(pair.older.id), files.get(pair.newer.id)
     newer = replace(
         newer,
-        supersedes=tuple(dict.fromkeys([*newer.supersedes, pair.older.id])),
-        tags=tuple(dict.fromkeys([*newer.tags, *pair.older.tags])),
-        pinned=newer.pinned or pair.older.pinned,
+        supersedes=tuple(dict.fromkeys([*newer.supersedes, older.id])),
+        tags=tuple(dict.fromkeys([*newer.tags, *older.tags])),
+        pinned=newer.pinned or older.pinned,
     )
     check_no_circle(files, newer)
     files.write(newer)

@@ -13,20 +13,26 @@ _KNOWN_FORMS = (
     r"(?<=hooks\.slack\.com/services/)[\w/]{20,}+",
 )
 _KNOWN = re.compile("|".join(_KNOWN_FORMS), re.ASCII)
+_NAME = (
+    r"(?:pass(?:word|wd|phrase)|_(?:pass|pwd)|secret(?:_key_base)?|token"
+    r"|(?:api|access|private|secret|signing|encryption)[ _-]?key)"
+)
+_VALUE = r"(?P<quote>[\"'`])?(?P<value>(?(quote)[^\"'`\n]{6,200}+|[^\s\"'`,;]{6,}+))"
 # In these the group `value` is masked, and what names it stays.
 _NAMED = [
     re.compile(pattern, re.ASCII | re.IGNORECASE)
     for pattern in (
-        r"://[^\s/:@]{0,200}+:(?P<value>[^\s/@]{1,200}+)@",
+        r"://[^\s/:@]{0,200}+:(?P<value>[^\s/]{1,200})@",
+        r"\bcurl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])[\"']?[^\s:]{1,200}+:(?P<value>[^\s\"']++)",
         r"\b(?:bearer|authorization: basic) (?P<value>(?=[a-z-]*+[0-9_.=+/])[\w.~+/=-]{12,}+)",
-        r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[ _-]?key)[\"']?"
-        r"(?:[ \t]*+(?::=|[:=])[ \t]*+|(?P<said> is ))(?P<quote>[\"'`])?"
-        r"(?P<value>(?(quote)[^\"'`\n]{6,200}+|[^\s\"'`,;]{6,}+))",
+        rf"{_NAME}[\"'*`]{{0,2}}(?:[ \t]*+(?::=|=>|[:=：])(?:\*\* )?[ \t]*+| is ){_VALUE}",
+        rf"--(?:[a-z]++-){{0,3}}?{_NAME} (?!-){_VALUE}",
+        r"(?:密码|密钥|口令)[是为:：= ]{1,3}+(?P<value>(?=[a-z]*+[0-9_!@#])[!-~]{6,}+)",
     )
 ]
 # A name, a call or a placeholder in code: `token = os.environ[...]`, `password: <yours>`.
 _CODE = re.compile(r"[$<{%*\[]|[A-Za-z_.]+[(\[]|[A-Za-z_]+(?:\.\w+)+\)?$|[A-Za-z]+(?:_[A-Za-z]+)+$")
-_WORD = re.compile(r"[A-Za-z][a-z]*[.!?)]?")
+_WORD = re.compile(r"[A-Za-z][a-z]*(?:-[a-z]+)?[.!?)]?")
 _LONG_RUN = re.compile(r"(?<![\w+-])[A-Za-z0-9+_-]{32,}+={0,2}", re.ASCII)
 # Random text changes between capitals, small letters and digits far more often than names do.
 _RUN_OF_A_KIND = re.compile(r"[A-Z][a-z]*|[a-z]+|[0-9]+")

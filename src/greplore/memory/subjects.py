@@ -42,7 +42,7 @@ _RETIRED = re.compile(
     r"(?:\b(?:never|no longer|no more|not|don['’]t|instead of|rather than|stop(?:ped)?|dropped"
     r"|removed|replace[sd]|(?:switch|mov|migrat|chang)\w*(?: \w+){0,4} (?:from|off))\b"
     r"|(?:不再|不要|别|弃|停)使?用|不再)\s*(?=([^,;:!?()\n，。；]{1,60}))"
-    r"|([\w.-]+) (?:is|are|was|has been) (?:now )?(?:deprecated|retired|gone|replaced|no longer)\b"
+    r"|([\w.-]++) (?:is|are|was|has been) (?:now )?(?:deprecated|retired|gone|replaced|no longer)\b"
 )
 _TICKET = re.compile(r"[#!]\d+|\b[A-Z]{2,}-\d+")
 _CJK_FUNCTION = re.compile("|".join(CJK_STOP_WORDS))
