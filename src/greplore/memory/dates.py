@@ -63,6 +63,8 @@ class DateExpression(NamedTuple):
 
 
 class _Context(NamedTuple):
+    """The day against which a date in words is read, and whether it speaks of a plan."""
+
     today: date
     is_future: bool
 

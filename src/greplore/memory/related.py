@@ -1,18 +1,18 @@
 """Find the notes on one note's subject, so that an outdated fact never comes alone."""
 
+import heapq
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from greplore.backend import Forms, RankedQuery, View, WeightedTerm
 from greplore.deadline import Deadline
-from greplore.memory.candidates import best_first
 from greplore.memory.kinds import CONVERSATION, Kind
 from greplore.memory.ranking import MemoryRanker
 from greplore.memory.record import Record
 from greplore.memory.scoring import Candidate
 from greplore.memory.snapshot import ZONE_DAYS, Snapshot
-from greplore.memory.subjects import MAX_NOTE_CHARS, Subject, likeness, subject_of
+from greplore.memory.subjects import MAX_NOTE_CHARS, Subject, likeness
 from greplore.text.chars import CJK, kind_of
 
 # A note's rarest words lead to the others: at most so many words, with so many occurrences.
@@ -61,7 +61,7 @@ class RelatedNotes:
 
     def subject(self, note: Record) -> Subject:
         if (text := note.turns[0].text) not in self._subjects:
-            self._subjects[text] = subject_of(text)
+            self._subjects[text] = Subject(text)
         return self._subjects[text]
 
     def _near(self, note: Record, direction: int, count: int) -> Iterator[Record]:
@@ -88,12 +88,13 @@ class RelatedNotes:
         known, day = self._snapshot.days_and_kinds, note.at.toordinal()
         scores = searcher.file_scores(RankedQuery(terms, statistics.mean_size))
         scores.pop(note.path, None)
-        paths = (
-            path
-            for path in best_first(scores)
-            if known[path][1] != CONVERSATION and (known[path][0] - day) * direction > -ZONE_DAYS
-        )
-        records = map(self._snapshot.record, islice(paths, 5 * count))
+        on_that_side = [
+            (score, path)
+            for path, score in scores.items()
+            if (known[path][0] - day) * direction > -ZONE_DAYS and known[path][1] != CONVERSATION
+        ]
+        best = heapq.nlargest(5 * count, on_that_side)
+        records = (self._snapshot.record(path) for _, path in best)
         beyond = (each for each in records if (each.at > note.at) == (direction > 0))
         yield from islice(beyond, count)
 

@@ -1,8 +1,8 @@
 """Judge from their words alone whether two notes are on one subject, and how they differ."""
 
 import re
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Literal
 
 from greplore.text.chars import CJK, WORD
 from greplore.text.fold import fold_letters
@@ -48,33 +48,41 @@ _TICKET = re.compile(r"[#!]\d+|\b[A-Z]{2,}-\d+")
 _CJK_FUNCTION = re.compile("|".join(CJK_STOP_WORDS))
 
 
-class Subject(NamedTuple):
-    """What a note is about. Terms are stems, and pairs of CJK characters."""
+class Subject:
+    """What a note is about. Terms are stems, and pairs of CJK characters.
 
-    terms: frozenset[str]
-    words: tuple[str, ...]  # the terms as they are written, folded
-    numbers: frozenset[str]
-    tickets: frozenset[str]
-    retired: tuple[frozenset[str], ...]  # the terms of each thing that it says is given up
-    tells_of_change: bool
-    is_negated: bool
+    A recall compares hundreds of notes, so what few comparisons need is worked out on demand.
+    """
 
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._folded = folded = text.lower() if text.isascii() else fold_letters(text)
+        self._language = ("" if text.isascii() else language_of(split_words(folded))) or "english"
+        # The terms as they are written, folded.
+        self.words = tuple(dict.fromkeys(_content_words(folded, self._language)))
+        self.terms = frozenset(stems(self.words, self._language))
 
-def subject_of(text: str) -> Subject:
-    folded = fold_letters(text) if not text.isascii() else text.lower()
-    all_words = split_words(folded)
-    language = (language_of(all_words) if not text.isascii() else "") or "english"
-    words = _content_words(folded, language)
-    phrases = (found[1] or found[2] for found in _RETIRED.finditer(folded))
-    return Subject(
-        terms=frozenset(stems(words, language)),
-        words=tuple(dict.fromkeys(words)),
-        numbers=frozenset(word for word in all_words if word[0].isdigit()),
-        tickets=frozenset(_TICKET.findall(text)),
-        retired=tuple(filter(None, (_first_terms(phrase, language) for phrase in phrases))),
-        tells_of_change=bool(_CHANGE.search(folded)),
-        is_negated=bool(_NEGATION.search(folded)),
-    )
+    @cached_property
+    def numbers(self) -> frozenset[str]:
+        return frozenset(word for word in split_words(self._folded) if word[0].isdigit())
+
+    @cached_property
+    def tickets(self) -> frozenset[str]:
+        return frozenset(_TICKET.findall(self._text))
+
+    @cached_property
+    def retired(self) -> tuple[frozenset[str], ...]:
+        """The terms of each thing that it says is given up."""
+        phrases = (found[1] or found[2] for found in _RETIRED.finditer(self._folded))
+        return tuple(filter(None, (_first_terms(phrase, self._language) for phrase in phrases)))
+
+    @cached_property
+    def tells_of_change(self) -> bool:
+        return bool(_CHANGE.search(self._folded))
+
+    @cached_property
+    def is_negated(self) -> bool:
+        return bool(_NEGATION.search(self._folded))
 
 
 def likeness(earlier: Subject, later: Subject, *, needs_change: bool = False) -> float:
