@@ -135,17 +135,22 @@ class QuoteChecker:
         for place in places:
             text = place.excerpt.text
             reading = as_read(text, place.document.path)
-            if like := closest_in(reading.text if reading else text, wording):
+            like = closest_in(reading.text if reading else text, wording)
+            # A quotation that copies the markup may be near only to the text as written.
+            if as_written := bool(reading and not like):
+                reading, like = None, closest_in(text, wording)
+            if like:
                 span = faithful_range(reading.text if reading else text, like.start, like.end)
                 start, end = reading.span(*span) if reading else span
                 # Struck-out words are shown with their marks.
                 low, high = struck_range(text, [(start, end)]) or (start, end)
                 found = Found(min(start, low), max(end, high), "near")
-                alike.append((like.score, _Hit(place, found)))
+                alike.append((like.score, _Hit(place, found), as_written))
         if not alike:
             return Quote(text="", status="absent", verified=False, reason=reason)
-        _, hit = max(alike, key=lambda pair: pair[0])
-        return _quote(hit, "near", "The wording differs from the source's.")
+        _, hit, as_written = max(alike, key=lambda each: each[0])
+        quote = _quote(hit, "near", "The wording differs from the source's.")
+        return replace(quote, closest=quote.source_text) if as_written else quote
 
     def _cited_places(
         self, wording: Wording, citation: Citation, path: str, *, near: bool = False
