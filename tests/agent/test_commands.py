@@ -143,7 +143,8 @@ def test_the_examples_in_the_docs_run(root, monkeypatch, good, capsys):
 def test_ask_completes_a_real_tool_call(run, monkeypatch, tmp_path, route):
     model, trace = f"{route}:{real_ollama(monkeypatch)}", tmp_path / "trace.jsonl"
     flags = ["--context-window", 4096, "--max-rounds", 1, "--max-calls", 2, "--trace", trace]
-    status, out, err = run("ask", "Search for ginger.", "--model", model, "--json", *flags)
+    question = "Find the word ginger in my files."
+    status, out, err = run("ask", question, "--model", model, "--json", *flags)
     # The model is too small to answer well, so only the exchange is checked.
     assert status in (0, 1), err
     assert json.loads(out)["tool_calls"] >= 1
