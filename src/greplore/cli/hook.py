@@ -5,9 +5,9 @@ import json
 import sys
 from typing import Any, NoReturn
 
+from greplore.cli.hook_reply import print_reply
 from greplore.cli.options import add_collection_argument, add_corpus_arguments, corpus_from
-from greplore.cli.output import note
-from greplore.errors import GreploreError, InputError
+from greplore.errors import InputError
 from greplore.integrations import cursor
 from greplore.text.decode import decode
 from greplore.verify.answer import may_fail
@@ -36,20 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
+    def make_reply() -> dict[str, Any] | None:
         event = _read_event()
         if event.get("hook_event_name") in cursor.EVENTS:
-            reply = cursor.reply_to(event, lambda kept: _reply(args, kept))
-        else:
-            reply = _reply(args, event)
-    except (GreploreError, OSError) as error:
-        # The agent cannot mend the hook, so the turn ends, and the user is told.
-        message = f"greplore checked no quotations: {error}"
-        note(message)
-        reply = {"systemMessage": message}
-    if reply:
-        print(json.dumps(reply))
-    return 0
+            return cursor.reply_to(event, lambda kept: _reply(args, kept))
+        return _reply(args, event)
+
+    return print_reply(make_reply, "greplore checked no quotations")
 
 
 def _read_event() -> dict[str, Any]:

@@ -6,22 +6,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from greplore.cli.output import note
-from greplore.errors import GreploreError, InputError
+from greplore.cli.hook_reply import print_reply
+from greplore.errors import InputError
 from greplore.memory import Memory
 
 
 def run_hook(args: argparse.Namespace, open_memory: Callable[[], Memory]) -> int:
-    """Always exits 0, since to these clients 2 means "go on working". The user sees a failure."""
-    try:
-        reply = (_capture if args.action == "capture" else _brief)(open_memory(), args)
-    except (GreploreError, OSError) as error:
-        message = f"greplore memory {args.action} failed: {error}"
-        note(message)
-        reply = {"systemMessage": message}
-    if reply:
-        print(json.dumps(reply))
-    return 0
+    act = _capture if args.action == "capture" else _brief
+    return print_reply(lambda: act(open_memory(), args), f"greplore memory {args.action} failed")
 
 
 def _brief(memory: Memory, args: argparse.Namespace) -> dict[str, Any]:
