@@ -7,6 +7,7 @@ import sys
 import tempfile
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,8 +50,9 @@ def write_xquad(data: Path, folder: Path) -> dict[str, list[Question]]:
             paragraphs = article["paragraphs"]
             text = "\n\n".join(textwrap.fill(each["context"], width) for each in paragraphs)
             (folder / path).write_bytes(f"{text}\n".encode())
+            half = "odd" if number % 2 else "even"
             questions.setdefault(language, []).extend(
-                Question(qa["id"], qa["question"], {path: 1}, [qa["answers"][0]["text"]])
+                Question(qa["id"], qa["question"], {path: 1}, [qa["answers"][0]["text"]], half)
                 for paragraph in paragraphs
                 for qa in paragraph["qas"]
             )
@@ -124,6 +126,11 @@ def xquad(data: Path) -> dict[str, Report]:
         return {n: score_xquad(corpus, some, retriever=retrievers) for n, some in questions.items()}
 
 
+def odd_articles(report: Report) -> Report:
+    """The half of XQuAD that search's weights were not chosen on."""
+    return replace(report, trials=[trial for trial in report.trials if trial.type == "odd"])
+
+
 def scifact(data: Path, retrievers: Sequence[str] = ("lexical",), **options) -> Report:
     with tempfile.TemporaryDirectory() as scratch:
         questions = write_beir(data / "scifact", Path(scratch))
@@ -165,19 +172,36 @@ def plot(shown: Sequence[Figure]) -> str:
 
 
 def measure(data: Path, retrievers: Sequence[str]) -> list[Figure]:
-    """Print every figure, and give those that all the retrievers have."""
-    answers = [
-        Figure(f"XQuAD, {language}: answer shown within 4,000 bytes", report, "evidence_all")
-        for language, report in xquad(data).items()
+    """Print every figure and paired difference, and give the figures that are plotted."""
+    papers, chats = scifact(data, retrievers), longmemeval(data, retrievers)
+    plotted = figures(papers, chats)
+    every = [
+        *plotted,
+        Figure("SciFact: all gold in the top five", papers, "recall_all_at_5"),
+        Figure("LongMemEval: any gold conversation in the top five", chats, "recall_any_at_5"),
     ]
-    shared = figures(scifact(data, retrievers), longmemeval(data, retrievers))
-    rows = [
-        [name, arm["retriever"], with_interval(arm, metric), arm["failed"]]
-        for name, report, metric in answers + shared
+    for language, report in xquad(data).items():
+        name = f"XQuAD, {language}: answer shown within 4,000 bytes"
+        every.append(Figure(name, report, "evidence_all"))
+        every.append(Figure(f"{name}, odd articles", odd_articles(report), "evidence_all"))
+    means = [
+        [name, arm["retriever"], arm["questions"], with_interval(arm, metric), arm["failed"]]
+        for name, report, metric in every
         for arm in report.arms
     ]
-    print_table(["measure", "retriever", "mean (95% interval)", "failed"], rows)
-    return shared
+    print_table(["measure", "retriever", "questions", "mean (95% interval)", "failed"], means)
+    leads = [
+        [
+            name,
+            *pair["arms"],
+            "{:+.3f} ({:+.3f} to {:+.3f})".format(pair["difference"], *pair["interval"]),
+        ]
+        for name, report, metric in every
+        for pair in report.comparisons
+        if pair["metric"] == metric and "lexical" in pair["arms"]
+    ]
+    print_table(["measure", "first", "second", "first less second (95% interval)"], leads)
+    return plotted
 
 
 def run(data: Path) -> None:
