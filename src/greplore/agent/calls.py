@@ -7,7 +7,7 @@ from typing import Any
 
 from greplore.agent.attempt import Activity
 from greplore.agent.bounds import BoundError, Budget, in_parallel
-from greplore.agent.context import Context
+from greplore.agent.context import ContextWindow
 from greplore.agent.forgetting import ForgetGuard
 from greplore.agent.prompts import NO_CALLS_LEFT, opening_results
 from greplore.agent.scratch import Scratch
@@ -27,7 +27,7 @@ class ToolRunner:
     def __init__(
         self,
         toolbox: Toolbox,
-        context: Context,
+        context: ContextWindow,
         budget: Budget,
         emit: Callable[..., None],
         scratch: Scratch | None,

@@ -24,7 +24,7 @@ class _Turn:
     was_read: bool = False
 
 
-class Context:
+class ContextWindow:
     """The messages of one run. When the window fills, what matters least gives way."""
 
     def __init__(self, system: str, history: Sequence[Message], prompt: str, shown: Shown) -> None:

@@ -1,6 +1,6 @@
 """The agent's loop: call tools until the model answers, check the answer, and send it back.
 
-`AgentLoop.run` is the loop. It keeps the messages in a `Context`, makes each call through a
+`AgentLoop.run` is the loop. It keeps the messages in a `ContextWindow`, makes each call through a
 `Budget` (which raises BoundError at a limit), hands tool calls to a `ToolRunner`, and has an
 `Examiner` turn each draft into the `Attempt` that the hooks judge.
 """
@@ -16,7 +16,7 @@ from greplore.agent.answer import Answer, Event, EventType, usage_dict
 from greplore.agent.attempt import Attempt
 from greplore.agent.bounds import BoundError, Bounds, Budget, Stop
 from greplore.agent.calls import ToolRunner
-from greplore.agent.context import Context
+from greplore.agent.context import ContextWindow
 from greplore.agent.examiner import Examiner
 from greplore.agent.forgetting import ForgetGuard
 from greplore.agent.history import Opening
@@ -80,7 +80,7 @@ class AgentLoop:
         reply_room = min(int(window * _REPLY_SHARE), reply_cap(setup.model))
         self._room = window - reply_room - estimate_prompt([], self._specs)
         self._budget = Budget(setup.bounds, cancel)
-        self._context = Context(system, opening.messages, opening.prompt, self._shown)
+        self._context = ContextWindow(system, opening.messages, opening.prompt, self._shown)
         custom = setup.custom_tools
         self._tools = ToolRunner(
             toolbox, self._context, self._budget, self._emit, scratch, custom, self._shown, guard

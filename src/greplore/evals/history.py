@@ -21,7 +21,7 @@ _MAX_EVENTS = 1_000_000
 _PART_CHARS = 500
 
 
-class HistoryTurn(NamedTuple):
+class SourcedTurn(NamedTuple):
     """One turn or event of a chat history, with the conversation that it is from."""
 
     source: str
@@ -45,7 +45,7 @@ class History:
         self.now = now
         self._conversations = dict(zip(self.names, conversations, strict=True))
         self._turns = [
-            HistoryTurn(name, at, role, text)
+            SourcedTurn(name, at, role, text)
             for name, (at, turns) in self._conversations.items()
             for role, text in turns
         ]
@@ -67,7 +67,7 @@ class History:
         budget: int,
         floor: bool = True,
         events: bool = True,
-    ) -> list[HistoryTurn]:
+    ) -> list[SourcedTurn]:
         """Best first. For the regex retriever, `query` is the regex."""
         if retriever.own:
             turns = {said.hit: said for said in self._turns}
@@ -84,7 +84,7 @@ class History:
         )
         check_whole(result)
         return [
-            HistoryTurn(p.memory_id, self._conversations[p.memory_id].at, p.role or "", p.text)
+            SourcedTurn(p.memory_id, self._conversations[p.memory_id].at, p.role or "", p.text)
             for p in result.passages
         ]
 
@@ -105,7 +105,7 @@ class History:
                 self._events = History(events, self.now)
             return self._events
 
-    def _grep(self, pattern: Pattern, budget: int) -> list[HistoryTurn]:
+    def _grep(self, pattern: Pattern, budget: int) -> list[SourcedTurn]:
         counted = []
         for said in self._turns:
             if spans := list(pattern.find(said.text)):

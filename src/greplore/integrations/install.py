@@ -41,7 +41,7 @@ class Installation:
     is_approved: bool = False  # the client calls the tools without asking
 
 
-class Plan:
+class SettingsChange:
     """Changes to one client's files. Nothing is written until `apply`."""
 
     def __init__(self, client: Client) -> None:

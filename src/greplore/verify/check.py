@@ -16,7 +16,7 @@ from greplore.verify.places import Place, Places, place_around
 from greplore.verify.quotations import Quotation
 from greplore.verify.result import VERIFIED, Quote, Status
 from greplore.verify.sources import OUT_OF_TIME, Sources
-from greplore.verify.wording import Found, Wording
+from greplore.verify.wording import Occurrence, Wording
 
 # Only a quotation made of very common words has more text to be compared with.
 MAX_COMPARED_CHARS = 4_000_000
@@ -33,7 +33,7 @@ class _Hit(NamedTuple):
     """A quotation's words in one excerpt of a file."""
 
     place: Place
-    found: Found
+    found: Occurrence
 
     @property
     def lines(self) -> tuple[int, int]:
@@ -144,7 +144,7 @@ class QuoteChecker:
                 start, end = reading.span(*span) if reading else span
                 # Struck-out words are shown with their marks.
                 low, high = struck_range(text, [(start, end)]) or (start, end)
-                found = Found(min(start, low), max(end, high), "near")
+                found = Occurrence(min(start, low), max(end, high), "near")
                 alike.append((like.score, _Hit(place, found), as_written))
         if not alike:
             return Quote(text="", status="absent", verified=False, reason=reason)

@@ -3,7 +3,7 @@
 import re
 
 from greplore.text.words import is_word_char
-from greplore.verify.language import Language, language_around, words_of
+from greplore.verify.language import LanguageGuess, language_around, words_of
 from greplore.verify.quantities import changes_unit_case, whole_quantities
 from greplore.verify.sentences import QUESTION_MARKS, sentence_end, sentence_start
 
@@ -45,7 +45,7 @@ def part_fault(quoted: str, marks: str, text: str, start: int, end: int) -> str 
     if is_mention and not (asks or states):
         return None
     # Its own words may show that it asks, with a mark or without: "Where is the lamp".
-    questions = Language(text[opening:end]).words("questions")
+    questions = LanguageGuess(text[opening:end]).words("questions")
     if is_spaced:
         opens_clause = not re.search(r"\w *\Z", text[opening : max(start, opening)])
         is_question = opens_clause and questions.length_at(words, 0)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from greplore.text.fold import fold_letters
 from greplore.verify.insertions import INSERTION, Name, has_digit, judge_insertions
-from greplore.verify.language import Language, language_around, words_of
+from greplore.verify.language import LanguageGuess, language_around, words_of
 from greplore.verify.parts import Part
 from greplore.verify.sentences import sentence_ends
 
@@ -60,7 +60,7 @@ class Gap:
         self.names: tuple[Name, ...] = ()  # those that its insertions give to pronouns
 
     @cached_property
-    def _language(self) -> Language:
+    def _language(self) -> LanguageGuess:
         return language_around(self._text, self._start, self._end)
 
     def fault(self) -> str | None:

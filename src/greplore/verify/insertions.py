@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from greplore.text.fold import fold, fold_letters
 from greplore.text.words import is_word_char, script_of, stems
-from greplore.verify.language import Language, words_of
+from greplore.verify.language import LanguageGuess, words_of
 from greplore.verify.lexicons import LEXICONS, entries
 from greplore.verify.parts import Part
 
@@ -51,7 +51,7 @@ def judge_insertions(
     text: str,
     start: int,
     end: int,
-    language: Language,
+    language: LanguageGuess,
 ) -> Judged:
     """Judge the brackets in `quoted`, which stands where the source has `text[start:end]`."""
     judged = Judged()
@@ -113,7 +113,12 @@ def judge_insertions(
 
 
 def _words_replaced(
-    item: str, real: list[str], side: int, previous: list[str], language: Language, judged: Judged
+    item: str,
+    real: list[str],
+    side: int,
+    previous: list[str],
+    language: LanguageGuess,
+    judged: Judged,
 ) -> int | None:
     """How many of the source's words an insertion stands for, or None if it is not allowed.
 
@@ -147,7 +152,7 @@ def _words_replaced(
     return 0 if explains and _may_stand_for(item, previous[0], language, judged) else None
 
 
-def _may_stand_for(item: str, pronoun: str, language: Language, judged: Judged) -> bool:
+def _may_stand_for(item: str, pronoun: str, language: LanguageGuess, judged: Judged) -> bool:
     """Whether an insertion has the shape of a name for a pronoun. A name is noted in `judged`."""
     words = words_of(item)
     is_spaced = is_word_char(words[0][0])
@@ -182,7 +187,7 @@ def is_named_in(name: Name, text: str) -> bool:
     )
 
 
-def _is_negating(stem: str, ours: str, theirs: str, language: Language) -> bool:
+def _is_negating(stem: str, ours: str, theirs: str, language: LanguageGuess) -> bool:
     """Whether one of two endings reverses the word, as in "care[less]"."""
     return fold_letters(ours) != fold_letters(theirs) and any(
         has_digit(ending)

@@ -71,7 +71,7 @@ class WordList:
 _word_list = cache(WordList)
 
 
-class Language:
+class LanguageGuess:
     """What is known of the language of a stretch of text.
 
     `lexicons` is empty if the language cannot be told, and has several if several fit.
@@ -121,11 +121,11 @@ class Language:
         return _word_list(" ".join(lists)).is_in(words)
 
 
-def language_around(text: str, start: int, end: int) -> Language:
+def language_around(text: str, start: int, end: int) -> LanguageGuess:
     """The language of the sentences that a range lies in, since their neighbours' may differ."""
     before = _STOP.split(text[max(0, start - _CONTEXT_CHARS) : start])[-1]
     after = _STOP.split(text[end : end + _CONTEXT_CHARS])[0]
-    return Language(f"{before}{text[start:end]}{after}")
+    return LanguageGuess(f"{before}{text[start:end]}{after}")
 
 
 @lru_cache(maxsize=1 << 14)

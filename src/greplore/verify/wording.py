@@ -24,7 +24,7 @@ MAX_WORK = 75_000
 _GAP_WORK = 100
 
 
-class Found(NamedTuple):
+class Occurrence(NamedTuple):
     """A place where a text holds a quotation's words."""
 
     start: int
@@ -35,7 +35,7 @@ class Found(NamedTuple):
     left_out: tuple[str, ...] = ()
     names: tuple[Name, ...] = ()  # those that insertions give to pronouns
 
-    def moved(self, place: Callable[[int, int], Range]) -> "Found":
+    def moved(self, place: Callable[[int, int], Range]) -> "Occurrence":
         """The same, with each range put through a map of offsets."""
         start, end = place(self.start, self.end)
         return self._replace(start=start, end=end, pieces=tuple(place(*p) for p in self.pieces))
@@ -78,16 +78,16 @@ class Wording:
         """Whether it has had its share of work, after which no more gaps are tried."""
         return self._work > MAX_WORK
 
-    def find(self, text: str, path: str = "") -> Iterator[Found]:
+    def find(self, text: str, path: str = "") -> Iterator[Occurrence]:
         """Its places in a text as written, then in the text as a reader of that file sees it.
 
         The caller must still put each through `with_layout`.
         """
-        read: list[Found] = []
+        read: list[Occurrence] = []
         if reading := as_read(text, path):
             read = [found.moved(reading.span) for found in self._find(reading.text)]
         # Markup between a number and its bound or unit must not hide that they belong together.
-        cut: dict[tuple[Range, ...], Found] = {
+        cut: dict[tuple[Range, ...], Occurrence] = {
             f.pieces: f for f in read if f.fault and len(f.pieces) == 1
         }
         yield from (cut.get(found.pieces, found) for found in self._find(text))
@@ -95,11 +95,11 @@ class Wording:
 
     def with_layout(
         self,
-        found: Found,
+        found: Occurrence,
         text: str,
         path: str = "",
         parting: Parting | None = None,
-    ) -> Found:
+    ) -> Occurrence:
         """The same place, or a near one if the text around it does not allow the quotation.
 
         It may be struck out, run over a row or a heading, or be about someone else.
@@ -128,7 +128,7 @@ class Wording:
                     return found._replace(status="near", fault=fault)
         return found
 
-    def _find(self, text: str) -> Iterator[Found]:
+    def _find(self, text: str) -> Iterator[Occurrence]:
         """An ellipsis or a bracket may be the source's own, so the whole is tried first."""
         source = Letters(text)
         lead, trail = self.text[: self.whole.start], self.text[self.whole.end :]
@@ -137,11 +137,11 @@ class Wording:
             has_ends = text.endswith(lead, 0, start) and text.startswith(trail, end)
             if fault := part_fault(self.whole.text, trail, text, start, end):
                 start, end = faithful_range(text, start - self.whole.is_negative, end)
-                yield Found(start, end, "near", fault, pieces)
+                yield Occurrence(start, end, "near", fault, pieces)
             elif has_ends and with_lf(text[start:end]) == self.whole.text:
-                yield Found(start - len(lead), end + len(trail), "exact", None, pieces)
+                yield Occurrence(start - len(lead), end + len(trail), "exact", None, pieces)
             else:
-                yield Found(start - self.whole.is_negative, end, "normalized", None, pieces)
+                yield Occurrence(start - self.whole.is_negative, end, "normalized", None, pieces)
         if self._has_gaps and not self.is_spent:
             yield from (self._finished(chain, text) for chain in self._chains(source))
 
@@ -201,7 +201,7 @@ class Wording:
             names += gap.names
         return _Chain((*chain.pieces, span), fault, chain.replaced, names)
 
-    def _finished(self, chain: _Chain, text: str) -> Found:
+    def _finished(self, chain: _Chain, text: str) -> Occurrence:
         last = Gap(self._gaps[-1], self.parts[-1], None, text, chain.end, chain.end)
         fault = chain.fault or last.fault()
         between = [text[end:start] for (_, end), (start, _) in pairwise(chain.pieces)]
@@ -217,7 +217,9 @@ class Wording:
             end += len(re.findall(r"\w*", text[end : end + 40])[0]) * self.parts[-1].open_end
             start, end = faithful_range(text, start, end)
         names = chain.names + last.names
-        return Found(start, end, "near" if fault else "elided", fault, chain.pieces, shown, names)
+        return Occurrence(
+            start, end, "near" if fault else "elided", fault, chain.pieces, shown, names
+        )
 
     def _edge_fault(self, number: int, text: str, span: Range) -> str | None:
         marks = GAP.sub("", self._gaps[number + 1])

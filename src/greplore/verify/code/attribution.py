@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from greplore.verify.citations import LEAD_IN, PATH, Citation, citations_in, is_file_name
-from greplore.verify.language import Language, words_of
+from greplore.verify.language import LanguageGuess, words_of
 from greplore.verify.markdown import CITED, CodeBlock, Prose
 from greplore.verify.statements import Statement, Statements
 
@@ -99,7 +99,7 @@ def _led_in(
     sentence = prose.text[lead.start : lead.end]
     words = words_of(sentence)
     is_label = bool(_FILE_LABEL.fullmatch(answer, lead.start, lead.end))
-    if not is_label and not Language(sentence).words("source_code").is_in(words):
+    if not is_label and not LanguageGuess(sentence).words("source_code").is_in(words):
         return ()
     if len(words) <= _POINTER_WORDS and lead.start > floor:
         before = statements.at(lead.start - 1)
@@ -128,7 +128,7 @@ def _credit(
 
 def _is_own(sentence: str) -> bool:
     """Whether a sentence offers code as the writer's suggestion."""
-    language = Language(sentence)
+    language = LanguageGuess(sentence)
     if language.words("own_code").is_in(words_of(sentence)):
         return True
     openers = language.words("own_code_openers")

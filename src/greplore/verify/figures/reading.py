@@ -10,7 +10,7 @@ from typing import NamedTuple
 from greplore.verify.figures.dates import dates_in, month_numbers, times_in
 from greplore.verify.figures.figure import Figure
 from greplore.verify.figures.numerals import Numeral, digits_in, words_in
-from greplore.verify.language import Language
+from greplore.verify.language import LanguageGuess
 from greplore.verify.lexicons import entries
 from greplore.verify.quantities import CURRENCY_SIGNS, alternatives, named, unit_pattern
 
@@ -58,7 +58,7 @@ def _grammar() -> _Grammar:
 def figures_in(text: str, *, in_lists: bool = False, in_words: bool = True) -> list[Figure]:
     """In order. `in_lists` is for data and code, and `in_words` also reads spelt numbers."""
     figures: list[Figure] = []
-    lexicons = Language(text[:_LANGUAGE_CHARS]).lexicons
+    lexicons = LanguageGuess(text[:_LANGUAGE_CHARS]).lexicons
     if not text.isascii() or re.search(r"(?i)\d|noon|mid", text):
         for find in (dates_in, times_in):
             figures += (found := list(find(text)))
