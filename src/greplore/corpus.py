@@ -9,21 +9,18 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from greplore.backend import Backend, FileChangedError, Progress, StaleViewError, View
-from greplore.backend.scope import GUESSED_ENCODING
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
 from greplore.errors import InputError
-from greplore.formats import ReadOptions, unsure_encoding_warning
-from greplore.index.cache import erase_corpora_in, erase_from_cache
+from greplore.formats import ReadOptions
+from greplore.index.cache import erase_cached_corpora as erase_cached_corpora
+from greplore.index.cache import erase_cached_file as erase_cached_file
 from greplore.index.embedded import EmbeddedBackend
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT, DEFAULT_SIMILARITY, Request
 from greplore.sources.roots import Root, open_stores
 from greplore.sources.rules import Rules
-from greplore.text.lines import count_line_ends
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from greplore.backend.filters import When, Where
     from greplore.backend.reading import Lines
     from greplore.models.embeddings import Embedder
@@ -158,8 +155,7 @@ class Corpus:
             explain: Give each ranked passage the parts of its score, as `explanation`.
         """
         # Imported here, so that `greplore grep` does not wait for the ranker.
-        from greplore.search.engine import search
-        from greplore.search.glossary import Glossary
+        from greplore.pipeline import search_view
 
         request = Request(
             query=query,
@@ -179,33 +175,23 @@ class Corpus:
 
             check_retrieval(retrieval, semantic=False)
 
-        doubts: set[str] = set()
+        def run(view: View) -> "SearchResult":
+            result = search_view(
+                view,
+                request,
+                deadline,
+                collection=collection,
+                glob=glob,
+                since=since,
+                until=until,
+                where=where,
+                ranker=self._hybrid_ranker,
+                retrieval=retrieval,
+            )
+            return self._urls.with_urls(view, result) if self._urls else result
 
-        def run(everything: View) -> "SearchResult":
-            view = everything.in_collection(collection).with_roles("source", "companion")
-            if glob or since or until or where:
-                from greplore.backend.filters import filtered
-
-                view = filtered(
-                    view, glob=glob, since=since, until=until, where=where, warn=doubts.add
-                )
-            if guesses := view.field_values(GUESSED_ENCODING):
-                files = sorted((path, codec) for codec, paths in guesses.items() for path in paths)
-                doubts.add(unsure_encoding_warning(files))
-            glossary = Glossary.of(everything, collection) if request.is_ranked else None
-            engine: Callable[..., SearchResult] = search
-            if self._hybrid_ranker:
-                from greplore.semantic.folder import hybrid_search
-
-                engine = partial(hybrid_search, self._hybrid_ranker, retrieval=retrieval)
-            if len(view.with_roles("companion")):
-                from greplore.companions.bridge import search_through_companions
-
-                return search_through_companions(engine, view, request, deadline, glossary)
-            return engine(view, request, deadline, glossary)
-
-        result = self._with_view(lambda view: self._with_urls(view, run(view)), deadline)
-        if notices := [*sorted(doubts), *self._backend.notices()]:
+        result = self._with_view(run, deadline)
+        if notices := self._backend.notices():
             result = replace(result, warnings=[*result.warnings, *notices])
         return result
 
@@ -376,25 +362,6 @@ class Corpus:
         if not self._urls or path not in view:
             return None
         return self._urls.url(view.document(path), line or 1, page)
-
-    def _with_urls(self, view: View, result: "SearchResult") -> "SearchResult":
-        if not self._urls:
-            return result
-        passages = []
-        for each in result.passages:
-            line = each.start_line + count_line_ends(each.text, 0, each.match[0])
-            passages.append(replace(each, url=self._url_of(view, each.path, line, each.page)))
-        return replace(result, passages=passages)
-
-
-def erase_cached_file(place: "Path") -> None:
-    """Delete from the cache every version of a local file's text."""
-    erase_from_cache(place)
-
-
-def erase_cached_corpora(folder: "Path") -> None:
-    """Delete the cache of every corpus that lies in a local folder."""
-    erase_corpora_in(folder)
 
 
 def _relative(path: str | os.PathLike[str]) -> str:

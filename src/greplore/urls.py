@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from greplore.backend import Document
+from greplore.backend import Document, View
 from greplore.errors import InputError, did_you_mean
+from greplore.search.result import SearchResult
 from greplore.structure.front_matter import Fields
+from greplore.text.lines import count_line_ends
 
 _NAMES = ("path", "stem", "route", "anchor", "line", "page")
 _FIELD_PREFIX = "fields."
@@ -70,6 +72,16 @@ class UrlMaker:
                         f"The base URL cannot hold {{{name}}}.{did_you_mean(name, _NAMES)} "
                         f"The names are: {', '.join(_NAMES)} and {_FIELD_PREFIX}NAME."
                     )
+
+    def with_urls(self, view: View, result: SearchResult) -> SearchResult:
+        """The result, with each passage linked to the line of its match."""
+        passages = []
+        for each in result.passages:
+            if each.path in view:
+                line = each.start_line + count_line_ends(each.text, 0, each.match[0])
+                each = replace(each, url=self.url(view.document(each.path), line, each.page))
+            passages.append(each)
+        return replace(result, passages=passages)
 
     def url(self, document: Document, line: int, page: int | None) -> str | None:
         base = self._base_url

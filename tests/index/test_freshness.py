@@ -8,7 +8,7 @@ import pytest
 from support import write_files
 
 from greplore import Corpus
-from greplore.index.cache import erase_from_cache
+from greplore.index.cache import erase_cached_file
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and permissions")
 
@@ -124,7 +124,7 @@ def test_erasing_a_file_leaves_no_trace_in_any_segment(make_corpus, root, cache_
     corpus.warm()
     Corpus(root / "m").warm()
     (root / "m/secret.txt").unlink()
-    erase_from_cache(root / "m/secret.txt")
+    erase_cached_file(root / "m/secret.txt")
     assert holders(corpus) == ["m/other.txt"]
     assert not any(b"xyzzy" in path.read_bytes() for path in cache_dir.rglob("*.*"))
 

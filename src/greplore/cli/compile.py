@@ -31,9 +31,15 @@ SCHEDULED = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser)
     add = parser.add_argument
-    add("-b", "--base", metavar="PATH", help="another way to give PATH")
     add("--languages", metavar="LIST", help="the readers' languages, as in zh,en")
-    add("--domain", metavar="NAME", help="only the sources in this collection")
+    add(
+        "-c",
+        "--collection",
+        "--domain",
+        dest="domain",
+        metavar="NAME",
+        help="only the sources in this collection",
+    )
     add("--author", metavar="NAME", help="only the sources in this collection, too")
     add("--limit", metavar="N", type=int, help="take at most N sources")
     add("--max-minutes", metavar="M", type=float, help="start no call after M minutes")
@@ -50,12 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.path and args.base:
-        raise InputError("Give the folder once, as PATH or with -b.")
     if args.action == "compile_author" and not args.author:
         raise InputError("--action compile_author needs --author NAME.")
     check_limits(limit=args.limit, max_minutes=args.max_minutes, jobs=args.jobs)
-    args.path = args.path or args.base
     compiler = Compiler(
         corpus_from(args), domain=args.domain, author=args.author, languages=args.languages
     )

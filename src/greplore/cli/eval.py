@@ -76,6 +76,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--retriever",
+        "--retrieval",
         action="append",
         metavar="A,B",
         help="regex, lexical, vector, fused, NAME+rerank or all (default: lexical)",
@@ -136,7 +137,7 @@ def _beir(args: argparse.Namespace, options: dict[str, Any]) -> evals.Report:
 def _corpus(args: argparse.Namespace, options: dict[str, Any]) -> evals.Report:
     if args.questions is None and args.generate is None:
         raise InputError("Give --questions FILE, or --generate N to have a model draft some.")
-    corpus = corpus_from(args, embedder=None, reranker=None)
+    corpus = corpus_from(args)
     corpus = without_files(corpus, args.html) if args.html else corpus
     file = args.questions or Path(args.out or ".", "questions.jsonl")
     if args.generate is not None:

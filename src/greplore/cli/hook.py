@@ -6,7 +6,12 @@ import sys
 from typing import Any, NoReturn
 
 from greplore.cli.hook_reply import print_reply
-from greplore.cli.options import add_collection_argument, add_corpus_arguments, corpus_from
+from greplore.cli.options import (
+    add_cited_only_arguments,
+    add_collection_argument,
+    add_corpus_arguments,
+    corpus_from,
+)
 from greplore.errors import InputError
 from greplore.integrations import cursor
 from greplore.text.decode import decode
@@ -20,7 +25,7 @@ _ANSWER_FIELDS = ("last_assistant_message", "prompt_response")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser)
     add_collection_argument(parser, "the quotations must be in this folder")
-    parser.add_argument("--all", action="store_true", help="also check uncited quotations")
+    add_cited_only_arguments(parser, default=True)
     parser.add_argument(
         "--strict", action="store_true", help="also check citations, cited code and figures"
     )
@@ -65,12 +70,12 @@ def _reply(args: argparse.Namespace, event: dict[str, Any]) -> dict[str, str] | 
         raise InputError("The event holds no answer. Run the hook on Stop or AfterAgent.")
     answer = next((event[name] for name in _ANSWER_FIELDS if event.get(name)), "")
     # Most turns quote nothing, and need not wait for the corpus.
-    if not may_fail(answer, cited_only=not args.all, strict=args.strict):
+    if not may_fail(answer, cited_only=args.cited_only, strict=args.strict):
         return None
     result = corpus_from(args).verify(
         answer,
         collection=args.collection,
-        cited_only=not args.all,
+        cited_only=args.cited_only,
         strict=args.strict,
         timeout=args.timeout,
     )

@@ -18,7 +18,7 @@ from greplore.cli.options import (
 from greplore.cli.output import note, printable
 from greplore.errors import InputError
 from greplore.integrations.clients import CLIENT_NAMES, find_client
-from greplore.integrations.install import ClientHook, Installation, Plan
+from greplore.integrations.install import ClientHook, Installation, SettingsChange
 
 
 def add_client_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,11 +72,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def plan_for(args: argparse.Namespace) -> Plan:
-    return Plan(find_client(args.client, Path.cwd() if args.project else None))
+def plan_for(args: argparse.Namespace) -> SettingsChange:
+    return SettingsChange(find_client(args.client, Path.cwd() if args.project else None))
 
 
-def carry_out(plan: Plan, args: argparse.Namespace, if_unchanged: str) -> bool:
+def carry_out(plan: SettingsChange, args: argparse.Namespace, if_unchanged: str) -> bool:
     """Make the changes or only show them, and say whether any was made."""
     changed = plan.changed_files
     if not args.dry_run:
@@ -94,7 +94,7 @@ def carry_out(plan: Plan, args: argparse.Namespace, if_unchanged: str) -> bool:
 
 
 def _hooks(
-    args: argparse.Namespace, corpus_arguments: list[str], memory: str | None, plan: Plan
+    args: argparse.Namespace, corpus_arguments: list[str], memory: str | None, plan: SettingsChange
 ) -> list[ClientHook]:
     """The commands that the client is to run by itself."""
     hooks = []
@@ -126,7 +126,7 @@ def _corpus_arguments(args: argparse.Namespace) -> list[str]:
             "No PATH was given, and the current folder is your home or the top of a disk. "
             "Name the folder that the agent should search."
         )
-    corpus = corpus_from(args, semantic=False, embedder=None, reranker=None)
+    corpus = corpus_from(args, models=False)
     if args.collection:
         corpus._view().in_collection(args.collection)
     roots = [root.partition("=") for root in args.root or ()]
@@ -134,7 +134,8 @@ def _corpus_arguments(args: argparse.Namespace) -> list[str]:
     words = words or [_absolute(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
     shared = argparse.ArgumentParser()
     add_corpus_arguments(shared, positional=False)
-    words += _flags(args, "collection", *(n for n in vars(shared.parse_args([])) if n != "root"))
+    others = [name for name in vars(shared.parse_args([])) if name not in ("path", "root")]
+    words += _flags(args, "collection", *others)
     if not all(word.isprintable() for word in words):
         raise InputError("A path or an option holds a control character, or is not UTF-8.")
     return words

@@ -17,12 +17,7 @@ from greplore.verify.lint import persona_files
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("personas", nargs="+", metavar="PERSONAS", help="prompt files, or folders of *.soul.md")
-    add(
-        "--corpus",
-        dest="path",
-        metavar="PATH",
-        help="the sources (default: $KNOWLEDGE_BASE, then the folder that holds the personas)",
-    )
+    parser.epilog = "The sources are --corpus, $KNOWLEDGE_BASE, or the folder of the personas."
     add("--fix", action="store_true", help='turn **"phrase"** into *phrase*, add the citation rule')
     add_collection_argument(parser, "the quotations must be in this folder")
     add_corpus_arguments(parser, positional=False)

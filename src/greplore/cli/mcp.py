@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_memory_pins(parser)
     add(
         "--max-bytes",
+        "--budget",
         type=int,
         default=DEFAULT_MAX_BYTES,
         help="the size of a reply (default: %(default)s)",
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
             "Name the folder to serve."
         )
     serve(
-        corpus_from(args, progress=None) if is_named or not is_too_wide else None,
+        corpus_from(args, progress=False) if is_named or not is_too_wide else None,
         memory=memory,
         collection=args.collection,
         max_bytes=args.max_bytes,

@@ -74,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_labels(action("capture", "as a client's end-of-turn hook, store what was said"))
     tidy = action("tidy", "list likely repeats and contradictions")
     tidy.add_argument("--apply", choices=("repeats", "all"), help="supersede the older of each")
-    tidy.add_argument("--scope", help="only this project or team")
+    tidy.add_argument("--scope", "--memory-scope", help="only this project or team")
 
     recall = action("recall", "find the notes and turns that answer a query", "QUERY")
     _add_filters(recall, None, budget=True)
@@ -83,7 +83,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recall.add_argument("--no-floor", action="store_true", help="also show weak matches")
     recall.add_argument("--semantic", action="store_true", help="fuse with embeddings")
     recall.add_argument("--embedder", metavar="SPEC", help="the model; implies --semantic")
-    recall.add_argument("--retrieval", choices=("lexical", "vector", "fused"))
+    recall.add_argument("--retrieval", "--retriever", choices=("lexical", "vector", "fused"))
     recall.add_argument("--reranker", metavar="SPEC", help="a cross-encoder to reorder the best")
 
     grep = action("grep", "find notes, turns and events by a regex", "REGEX")
@@ -109,8 +109,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--author", help="who wrote it")
-    parser.add_argument("--scope", help="the project or team that it belongs to")
+    parser.add_argument("--author", "--memory-author", help="who wrote it")
+    parser.add_argument("--scope", "--memory-scope", help="the project or team that it belongs to")
     parser.add_argument("--tag", action="append", dest="tags", metavar="TAG", help="repeatable")
 
 

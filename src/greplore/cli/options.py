@@ -12,17 +12,24 @@ from greplore.formats import register_extractor
 if TYPE_CHECKING:
     from greplore.memory import Memory
 
+ONE_PATH = "Give one PATH. For several, use --root NAME=PATH for each."
+
 
 def add_corpus_arguments(parser: argparse.ArgumentParser, *, positional: bool = True) -> None:
-    """Without `positional`, the command adds its own argument named `path`."""
+    """Without `positional`, only a flag gives `args.path`."""
     if positional:
         parser.add_argument(
             "path",
             nargs="?",
+            action=_OnePath,
+            default=argparse.SUPPRESS,  # or an absent PATH would erase the flag's
             metavar="PATH",
             help="a folder, a file or a URL (default: $KNOWLEDGE_BASE, then the current folder)",
         )
     group = parser.add_argument_group("which files")
+    group.add_argument(
+        "-b", "--base", "--corpus", dest="path", action=_OnePath, help="another way to give PATH"
+    )
     group.add_argument(
         "--root",
         action="append",
@@ -78,6 +85,15 @@ def add_collection_argument(
     parser.add_argument("-c", "--collection", action=_OneOrMore, help=about)
 
 
+class _OnePath(argparse.Action):
+    """Stores PATH, and refuses a second one."""
+
+    def __call__(self, _: object, args: argparse.Namespace, value: Any, __: object = None) -> None:
+        if args.path is not None:
+            raise argparse.ArgumentError(None, ONE_PATH)
+        args.path = value
+
+
 class _OneOrMore(argparse.Action):
     """Stores a flag's value, or a list of them if it is repeated."""
 
@@ -99,6 +115,15 @@ def add_semantic_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--reranker", metavar="SPEC", help="reorder the top with a cross-encoder")
 
 
+def add_cited_only_arguments(parser: argparse.ArgumentParser, *, default: bool) -> None:
+    for flag, action, about in (
+        ("--cited-only", "store_true", "check only what carries a citation"),
+        ("--all", "store_false", "also check what has no citation"),
+    ):
+        about += " (the default)" * (default == (action == "store_true"))
+        parser.add_argument(flag, dest="cited_only", action=action, default=default, help=about)
+
+
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -116,7 +141,14 @@ def named_roots(args: argparse.Namespace) -> dict[str, str]:
     return roots
 
 
-def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
+def corpus_from(args: argparse.Namespace, *, progress: bool = True, models: bool = True) -> Corpus:
+    """Open the corpus that the flags name.
+
+    Args:
+        args: What `add_corpus_arguments` parsed.
+        progress: Show a terminal how far reading has come.
+        models: Load the models that `add_semantic_arguments` asks for, if the command has them.
+    """
     for extractor in args.extractor:
         extension, found, command = extractor.partition("=")
         if not found:
@@ -125,9 +157,7 @@ def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
     roots = named_roots(args)
     if roots and args.path:
         raise InputError("Give either PATH or --root, not both.")
-    options.setdefault("progress", ProgressLine("Reading") if sys.stderr.isatty() else None)
-    for name in {"semantic", "embedder", "reranker"} & vars(args).keys():
-        options.setdefault(name, getattr(args, name))
+    models = models and "semantic" in args
     encodings = (setting.rpartition("=") for setting in args.encoding)
     return Corpus(
         roots or args.path,
@@ -139,7 +169,10 @@ def corpus_from(args: argparse.Namespace, **options: Any) -> Corpus:
         encoding={glob or "*": name for glob, _, name in encodings},
         base_url=args.base_url,
         refresh=args.refresh,
-        **options,
+        progress=ProgressLine("Reading") if progress and sys.stderr.isatty() else None,
+        semantic=models and args.semantic,
+        embedder=args.embedder if models else None,
+        reranker=args.reranker if models else None,
     )
 
 
@@ -156,6 +189,12 @@ def memory_from(args: argparse.Namespace) -> "Memory | None":
         return None
     from greplore.memory import Memory
 
-    models = {"embedder": args.embedder, "reranker": args.reranker}
-    models |= {"scope": args.memory_scope, "author": args.memory_author}
-    return Memory(args.memory, semantic=args.semantic, cache=not args.no_cache, **models)
+    return Memory(
+        args.memory,
+        cache=not args.no_cache,
+        semantic=args.semantic,
+        embedder=args.embedder,
+        reranker=args.reranker,
+        scope=args.memory_scope,
+        author=args.memory_author,
+    )

@@ -2,10 +2,10 @@
 
 import argparse
 import re
-from typing import Any
 
 from greplore.backend import summarise_skips
 from greplore.cli.options import (
+    ONE_PATH,
     add_collection_argument,
     add_corpus_arguments,
     add_json_argument,
@@ -32,6 +32,13 @@ from greplore.search.request import (
 )
 from greplore.search.result import Passage, SearchResult
 
+# Flags that are arguments of `Corpus.search`. The first also decide what is highlighted.
+_MATCHING = ("mode", "case_sensitive", "similarity")
+_PASSED_ON = (
+    *("collection", "glob", "since", "until", "where", "budget", "offset", "context"),
+    *("files_with_matches", "timeout", "retrieval", "explain"),
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -39,7 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser)
     add("-e", dest="queries", action="append", metavar="QUERY", help="a query that starts with -")
     add("-k", "--keywords", action="append", metavar="A,B", help="find any of these phrases")
-    add("-b", "--base", metavar="PATH", help="the same as PATH")
     add("--mode", choices=MODES, default="auto", help="how to match (default: auto)")
     add_collection_argument(parser)
     add("-g", "--glob", action="append", help="only files that match; ! leaves out (repeatable)")
@@ -55,7 +61,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-l", "--files-with-matches", action="store_true", help="list files with their counts")
     add("--explain", action="store_true", help="show the parts of each score")
     add("--timeout", type=float, metavar="SECONDS", help="then return what has been found")
-    add("--retrieval", choices=("lexical", "vector", "fused"), help="(default: by --semantic)")
+    add(
+        "--retrieval",
+        "--retriever",
+        choices=("lexical", "vector", "fused"),
+        help="what ranks (default: fused with --semantic, otherwise lexical)",
+    )
     add_semantic_arguments(parser)
     add_json_argument(parser)
 
@@ -63,13 +74,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     query = _take_query(args)
     default_limit = MAX_LIMIT if args.files_with_matches else DEFAULT_LIMIT
-    matching = {"mode": args.mode, "case_sensitive": args.case_sensitive}
-    matching["similarity"] = args.similarity
-    names = ["collection", "glob", "since", "until", "where", "budget", "offset", "context"]
-    options: dict[str, Any] = {
-        n: getattr(args, n)
-        for n in (*names, "files_with_matches", "timeout", "retrieval", "explain")
-    }
+    matching = {name: getattr(args, name) for name in _MATCHING}
+    options = {name: getattr(args, name) for name in _PASSED_ON}
     args.semantic |= args.retrieval in ("vector", "fused")
     limit = default_limit if args.limit is None else args.limit
     result = corpus_from(args).search(query, limit=limit, **matching, **options)
@@ -83,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
 def _take_query(args: argparse.Namespace) -> str | list[str]:
     """With -e or -k, the first positional argument is the path."""
     query: str | list[str] | None = args.query
-    paths = [args.path, args.base]
+    paths = [args.path]
     if args.queries or args.keywords is not None:
         paths.append(args.query)
         keywords = [] if args.keywords is None else re.split("[,，]", ",".join(args.keywords))
@@ -94,7 +100,7 @@ def _take_query(args: argparse.Namespace) -> str | list[str]:
         raise InputError('Give a query, as in: greplore search "what to find" FOLDER')
     given = [path for path in paths if path is not None]
     if len(given) > 1:
-        raise InputError("Give one PATH. For several, use --root NAME=PATH for each.")
+        raise InputError(ONE_PATH)
     args.path = given[0] if given else None
     return query
 

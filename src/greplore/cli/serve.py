@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
             note("Chat and debate are off. To turn them on, give --model.")
 
     serve(
-        corpus_from(args, progress=None),
+        corpus_from(args, progress=False),
         model=model,
         collection=args.collection,
         host=args.host,

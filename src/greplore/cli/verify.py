@@ -5,6 +5,7 @@ import os
 import sys
 
 from greplore.cli.options import (
+    add_cited_only_arguments,
     add_collection_argument,
     add_corpus_arguments,
     add_json_argument,
@@ -25,11 +26,15 @@ _MAX_DIFFERENCE = 100
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] ANSWER_FILE... [PATH]"
     add = parser.add_argument
-    add("answers", nargs="+", metavar="ANSWER_FILE", help="text files, or - to read input")
-    add_corpus_arguments(parser)
-    add("--corpus", metavar="PATH", help="the sources, so that every other name is an answer")
+    add(
+        "answers",
+        nargs="+",
+        metavar="ANSWER_FILE",
+        help="text files, or - to read input; then PATH, unless --corpus gives it",
+    )
+    add_corpus_arguments(parser, positional=False)
     add_collection_argument(parser, "the quotations must be in this folder")
-    add("--cited-only", action="store_true", help="check only what carries a citation")
+    add_cited_only_arguments(parser, default=False)
     add("--strict", action="store_true", help="also count citations, cited code and figures")
     add("--fix", action="store_true", help="print the answer mended; its file is not changed")
     add(
@@ -42,10 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    names = [*args.answers, *filter(None, [args.path])]
+    names = list(args.answers)
     # The last of several names is the corpus, unless an option gives it.
-    is_given = args.corpus or args.root
-    args.path = args.corpus if is_given or len(names) == 1 else names.pop()
+    is_given = args.path or args.root
+    if len(names) > 1 and not is_given:
+        args.path = names.pop()
     if len(names) > 1 and not is_given and os.path.isfile(args.path):
         raise InputError(
             f'Is "{args.path}" an answer or the source? Name the sources with --corpus.'

@@ -213,7 +213,7 @@ def _make_room(keep: "Path") -> None:
             total += corpus.size
 
 
-def erase_corpora_in(folder: "Path") -> None:
+def erase_cached_corpora(folder: "Path") -> None:
     """Delete the cache of every corpus that lies in a folder."""
     from pathlib import Path
 
@@ -222,7 +222,7 @@ def erase_corpora_in(folder: "Path") -> None:
             remove_folder(corpus.folder)
 
 
-def erase_from_cache(place: str | os.PathLike[str]) -> None:
+def erase_cached_file(place: str | os.PathLike[str]) -> None:
     """Delete every segment, of any corpus, that holds any version of this local file."""
     place = os.path.realpath(place)
     for corpus in cached_corpora():
