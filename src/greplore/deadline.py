@@ -33,6 +33,7 @@ class Deadline:
         self._end = math.inf if seconds is None else time.monotonic() + seconds
         self._cancel = _CANCEL.get()
         self.cut_work_short = False
+        self.cause: str | None = None  # why work was cut short, if not for lack of time
 
     @property
     def is_cancelled(self) -> bool:
@@ -51,6 +52,10 @@ class Deadline:
         if time.monotonic() >= self._end or (self._cancel is not None and self._cancel.is_set()):
             self.cut_work_short = True
         return self.cut_work_short
+
+    def stop(self, cause: str) -> None:
+        """End the query as a time-out would, for a cause that its result then states."""
+        self.cut_work_short, self.cause = True, cause
 
     def acquire(self, lock: threading.Lock) -> bool:
         """Wait for a lock. False if the deadline came first."""

@@ -5,20 +5,15 @@ import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from greplore.backend.contents import OUT_OF_MEMORY, Content, decoded
 from greplore.deadline import Deadline
-from greplore.disk import CANNOT_READ, cannot_read
-from greplore.formats import Extracted, Unreadable, why_binary
+from greplore.disk import cannot_read
+from greplore.formats import Unreadable
 from greplore.index.cache import CacheFolder
 from greplore.index.extents import Extent, KnownExtents, read_extracted, read_file
 from greplore.index.segment import Segment
 from greplore.index.writer import SegmentWriter
 from greplore.sources.store import FieldedText
-from greplore.text.decode import detect_encoding, is_binary
-
-OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
-
-# A `str` is a place on this machine.
-Content = str | bytes | FieldedText | Extracted | Unreadable
 
 
 class Job(NamedTuple):
@@ -122,10 +117,8 @@ class BatchWriter:
         path, stamp, content, _, declared = job
         if isinstance(content, str):
             return read_file(path, stamp, content, declared, self._known)
-        if isinstance(content, bytes):
-            content = FieldedText(content, {})
-        if isinstance(content, FieldedText):
-            content = _decoded(path, content, declared)
+        if isinstance(content, bytes | FieldedText):
+            content = decoded(path, content, declared)
         if isinstance(content, Unreadable):
             return [content]
         return read_extracted(path, stamp, content, self._known)
@@ -143,14 +136,3 @@ class BatchWriter:
         else:
             self._written.segments.append((saved and saved.name) or packed.to_bytes())
         self._writer, self._unsaved = SegmentWriter(self._max_cost), []
-
-
-def _decoded(path: str, content: FieldedText, declared: str | None) -> Extracted | Unreadable:
-    if is_binary(content.data, declared):
-        return Unreadable(why_binary(path, content.data))
-    encoding = detect_encoding(content.data, declared)
-    return Extracted(
-        encoding.decode(content.data),
-        parts=[(0, content.fields)] if content.fields else (),
-        guessed_encoding=encoding.codec if encoding.unsure else None,
-    )

@@ -7,37 +7,22 @@ it for nearly half of the time, so threads would never use much more than two co
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from itertools import chain, compress, islice
+from itertools import chain, compress
 
 from greplore.backend import Progress
+from greplore.backend.contents import Content, ContentReader
 from greplore.deadline import Deadline
-from greplore.disk import cannot_read, read_regular, usable_cores
+from greplore.disk import usable_cores
 from greplore.errors import GreploreError
 from greplore.formats import (
-    MAIL_HEAD_BYTES,
     Extracted,
     ReadOptions,
-    Unreadable,
-    extract_all,
-    extractor_signature,
-    mail_format,
-    may_be_mail,
 )
-from greplore.index.batch import (
-    OUT_OF_MEMORY,
-    BatchWriter,
-    Content,
-    Job,
-    Order,
-    Written,
-    write_order,
-)
+from greplore.index.batch import BatchWriter, Job, Order, Written, write_order
 from greplore.index.cache import CacheFolder
 from greplore.index.extents import KnownExtents
 from greplore.index.segment import Segment
-from greplore.sources.store import Entry, FieldedText, Store, bytes_of
+from greplore.sources.store import Entry, Store
 
 # About one full segment. A worker then needs a few hundred megabytes at most.
 _BATCH_BYTES = 36_000_000
@@ -65,7 +50,7 @@ class Build:
         stored: Mapping[str, Callable[[], Content]],
         known: KnownExtents,
     ) -> None:
-        self._store = store
+        self._reader = ContentReader(store, options)
         self._folder = folder
         self._max_cost: float = getattr(store, "segment_bytes", math.inf)
         self._options = options
@@ -73,7 +58,7 @@ class Build:
         self._stored = stored
         self._known = known
         self.segments: list[Segment] = []
-        self.failures: dict[str, str] = {}
+        self.failures = self._reader.failures
 
     def run(self, entries: Mapping[str, Entry], deadline: Deadline, progress: Progress) -> None:
         costs = {path: entries[path].size + _FILE_COST_BYTES for path in self._stamps}
@@ -109,66 +94,10 @@ class Build:
         progress(total, total)
 
     def _contents(self, deadline: Deadline) -> Iterator[tuple[str, Content]]:
-        plain, formatted = [], []
-        for path in self._stamps:
-            if path in self._stored:
-                yield path, self._stored[path]()
-            elif extractor_signature(path, self._options) is None:
-                plain.append(path)
-            else:
-                formatted.append(path)
-        mail: list[tuple[str, str | bytes | FieldedText]] = []
-        for path, content in self._fetch(plain, deadline):
-            if _is_mail(path, content):
-                mail.append((path, content))
-            else:
-                yield path, content
-        fields = {}
-
-        def files() -> Iterator[tuple[str, str | bytes]]:
-            for path, content in chain(mail, self._fetch(formatted, deadline)):
-                if isinstance(content, FieldedText):
-                    fields[path] = content.fields
-                yield path, content if isinstance(content, str) else bytes_of(content)
-
-        for path, outcome in extract_all(files(), self._options) if formatted or mail else ():
-            if isinstance(outcome, Unreadable) and outcome.transient:
-                self.failures[path] = outcome.reason
-            elif isinstance(outcome, Extracted) and path in fields:
-                yield path, replace(outcome, parts=[(0, fields[path])])
-            else:
-                yield path, outcome
-            if deadline.passed():
-                return
-
-    def _fetch(
-        self, paths: list[str], deadline: Deadline
-    ) -> Iterator[tuple[str, str | bytes | FieldedText]]:
-        elsewhere = []
-        for path in paths:
-            if (place := self._store.locate(path)) is None:
-                elsewhere.append(path)
-            else:
-                yield path, place
-        threads = getattr(self._store, "parallel_reads", 1)
-        remaining = iter(elsewhere)
-        with ThreadPoolExecutor(threads) as pool:
-            while some := list(islice(remaining, 4 * threads)):
-                downloads = (map if threads == 1 else pool.map)(self._download, some)
-                for path, data in zip(some, downloads, strict=True):
-                    if data is not None:
-                        yield path, data
-                if deadline.passed():
-                    return
-
-    def _download(self, path: str) -> bytes | FieldedText | None:
-        try:
-            return self._store.read(path)
-        except OSError as error:
-            self.failures[path] = cannot_read(error)
-        except MemoryError:
-            self.failures[path] = OUT_OF_MEMORY
-        return None
+        for path in filter(self._stored.__contains__, self._stamps):
+            yield path, self._stored[path]()
+        others = (path for path in self._stamps if path not in self._stored)
+        yield from self._reader.contents(others, deadline)
 
     def _write_in_workers(
         self, batches: Iterator[list[Job]], deadline: Deadline, report: Callable[[Job], None]
@@ -220,17 +149,6 @@ class Build:
         self.segments += segments
         self.failures |= written.failures
         return True
-
-
-def _is_mail(path: str, content: str | bytes | FieldedText) -> bool:
-    """Whether a file with no extractor for its name is a message or a mailbox."""
-    if not may_be_mail(path) or isinstance(content, FieldedText):
-        return False
-    try:
-        head = read_regular(content, MAIL_HEAD_BYTES) if isinstance(content, str) else content
-    except OSError:  # reported when it is read as plain text
-        return False
-    return mail_format(path, head) is not None
 
 
 def _batches(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:

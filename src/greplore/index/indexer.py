@@ -15,21 +15,21 @@ from typing import NamedTuple
 
 from greplore.arrays import IS_COMPILED
 from greplore.backend import Progress
+from greplore.backend.traits import TOO_LARGE, stamps_of
 from greplore.deadline import Deadline
-from greplore.formats import Extracted, ReadOptions, Unreadable, cache_signatures, registry_state
+from greplore.formats import Extracted, ReadOptions, Unreadable, registry_state
 from greplore.index.cache import CacheFolder
 from greplore.index.checksums import DamagedError
 from greplore.index.document import FileLayout, IndexedDocument
 from greplore.index.merging import segments_to_merge
 from greplore.index.segment import Segment
-from greplore.sources.store import MAX_FILE_BYTES, NOT_READ_YET, Entry, Listing, Skip, Store
+from greplore.sources.store import NOT_READ_YET, Entry, Listing, Skip, Store
 
 # Past this it is quicker to wait for another process's reading than to repeat it,
 _SHARED_BUILD_BYTES = 16_000_000
 # unless that process seems to have stopped.
 _PATIENCE_SECONDS = 60
 _RETRY_SECONDS = 2
-_TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES >> 30} GiB"
 # A query with less time than this leaves merging to a later one.
 _MERGE_SECONDS = 5
 # Uncompiled, reading this much takes several seconds.
@@ -119,7 +119,7 @@ class Indexer:
         distrust: Collection[str],
     ) -> StoreSnapshot:
         entries = listing.entries
-        wanted = _stamps_of(entries, self._options)
+        wanted = stamps_of(entries, self._options)
         self._open_cached()
         holdings, missing = _match(wanted, self._segments, distrust)
         failures: dict[str, str] = {}
@@ -151,7 +151,7 @@ class Indexer:
         self._discard_outdated(holdings, missing)
 
         too_large = entries.keys() - wanted if len(wanted) < len(entries) else ()
-        skipped = [*listing.skipped, *(Skip(path, _TOO_LARGE) for path in too_large)]
+        skipped = [*listing.skipped, *(Skip(path, TOO_LARGE) for path in too_large)]
         skipped += [Skip(path, failures.get(path, NOT_READ_YET)) for path in missing]
         wait = _RETRY_SECONDS if len(failures) >= len(missing) else 0
         self._retry_at = time.monotonic() + wait if missing else math.inf
@@ -270,14 +270,6 @@ def _warn_of_slowness() -> None:
         "Install a C compiler, and then install greplore again.",
         file=sys.stderr,
     )
-
-
-def _stamps_of(entries: Mapping[str, Entry], options: ReadOptions) -> dict[str, str]:
-    """What a segment must say of each file to count. Files that are too large have none."""
-    stamps = {path: stamp for path, (stamp, size, _) in entries.items() if size <= MAX_FILE_BYTES}
-    for path, signature in cache_signatures(stamps, options):
-        stamps[path] += f" {signature}"
-    return stamps
 
 
 def _match(

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import compress
 
 from greplore.backend import Document, FieldFilter, Scope, Searcher, View
+from greplore.backend.traits import SECOND_NAME
 from greplore.deadline import Deadline
 from greplore.index.catalog import Catalog
 from greplore.index.searcher import IndexSearcher
@@ -16,7 +17,6 @@ from greplore.index.selection import ExtentSelection
 from greplore.sources.store import ROLES, Skip, Store
 from greplore.text.globs import glob_matcher
 
-_SECOND_NAME = "a second name of a file that is searched"
 _INVERTED = bytes([1, 0]).ljust(256)
 
 
@@ -56,7 +56,7 @@ class IndexView(View):
 
     def _all_skips(self) -> Sequence[Skip]:
         if second_names := self._selection.second_names:
-            skips = [*self._catalog.skipped, *(Skip(path, _SECOND_NAME) for path in second_names)]
+            skips = [*self._catalog.skipped, *(Skip(path, SECOND_NAME) for path in second_names)]
             return sorted(skips, key=lambda skip: skip.path)
         return self._catalog.skipped
 

@@ -47,6 +47,8 @@ def search(
     warnings = [*view.warnings, *result.warnings]
     if deadline.is_cancelled:
         warnings.append("The search was cancelled.")
+    elif deadline.cause:
+        warnings.append(deadline.cause)
     elif deadline.cut_work_short:
         warnings.append(
             f"The search stopped at its time-out of {deadline.seconds:g} s, so matches may be "

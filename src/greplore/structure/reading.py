@@ -37,6 +37,23 @@ class Reading:
         low, high, is_copy = self._sources[at]
         return first, low + end - self._starts[at] if is_copy else high
 
+    def offset_of(self, written: int) -> int:
+        """Where `text` has, or goes on after, an offset of the text as written."""
+        at = bisect_right(self._sources, written, key=lambda source: source[1])
+        if at == len(self._sources):
+            return len(self.text)
+        low, _, is_copy = self._sources[at]
+        return self._starts[at] + max(written - low, 0) * is_copy
+
+    def edits(self) -> list[int]:
+        """In order, the offsets in `text` at which markup was taken out or replaced."""
+        edits: list[int] = []
+        for start, end, (*_, is_copy) in zip(
+            self._starts, [*self._starts[1:], len(self.text)], self._sources, strict=False
+        ):
+            edits += [start] if is_copy else range(start, end)
+        return edits
+
 
 def has_markup(path: str) -> bool:
     """Whether a file of this name can read differently from how it is written."""

@@ -162,7 +162,8 @@ def _with_warnings(result: Verification, sources: Sources) -> Verification:
     statuses = {each.status for each in counted}
     if "unchecked" in statuses and sources.deadline.cut_work_short:
         warnings.append(
-            f"The timeout of {sources.deadline.seconds:g} s passed before all was checked."
+            sources.deadline.cause
+            or f"The timeout of {sources.deadline.seconds:g} s passed before all was checked."
             " Raise it, or cite the places."
         )
     complete = not warnings and "unchecked" not in statuses
