@@ -10,7 +10,7 @@ from stringzilla import hash as fast_hash
 
 from greplore.backend import Document, Excerpt, FileChangedError, PagedText
 from greplore.disk import OPEN_FLAGS
-from greplore.index.segment import IS_WIDE, Segment
+from greplore.index.segment import IS_WIDE, NOT_STORED, Segment
 from greplore.sources.store import Entry, Store, bytes_of
 from greplore.structure.headings import Heading
 
@@ -18,6 +18,7 @@ from greplore.structure.headings import Heading
 # numbers. An extent's last row is for its end, and has its last line in place of a checksum.
 PAGE_COLUMNS = 4
 _BYTE, _CHAR, _LINE, _CHECKSUM = range(PAGE_COLUMNS)
+_NOTHING = Excerpt("", 0, 1)
 
 
 def page_checksum(data: bytes | memoryview) -> int:
@@ -27,29 +28,38 @@ def page_checksum(data: bytes | memoryview) -> int:
 class FileLayout:
     """A file's extents in order, each as a segment and its number there."""
 
+    __slots__ = "extents", "first_headings", "starts", "with_headings"
+
     def __init__(self, extents: Sequence[tuple[Segment, int]]) -> None:
         self.extents = extents
         self.starts: list[int] = []
-        self.with_headings: list[int] = []
-        for at, (segment, extent) in enumerate(extents):
+        # For each extent that has headings: its segment with the range of their numbers there,
+        self.with_headings: list[tuple[Segment, int, int]] = []
+        # and the offset of the first.
+        self.first_headings: list[int] = []
+        for segment, extent in extents:
             self.starts.append(segment.ranges[2 * extent])
-            if segment.first_headings[extent] < segment.first_headings[extent + 1]:
-                self.with_headings.append(at)
-
-    def heading_numbers(self, at: int) -> tuple[Segment, int, int]:
-        segment, extent = self.extents[at]
-        return segment, segment.first_headings[extent], segment.first_headings[extent + 1]
+            first, end = segment.first_headings[extent], segment.first_headings[extent + 1]
+            if first < end:
+                self.with_headings.append((segment, first, end))
+                self.first_headings.append(segment.heading_offsets[first])
 
 
 class _Pages:
     """The pages of one extent."""
 
-    def __init__(self, segment: Segment, where: list[Any]) -> None:
-        self.segment = segment
-        self.codec, first, end, *self.stored_at = where
-        rows = segment.numbers("pages", PAGE_COLUMNS * first, PAGE_COLUMNS * end)
-        self.bytes, self.chars = rows[_BYTE::PAGE_COLUMNS], rows[_CHAR::PAGE_COLUMNS]
-        self.lines, self.checksums = rows[_LINE::PAGE_COLUMNS], rows[_CHECKSUM::PAGE_COLUMNS]
+    __slots__ = "chars", "codec", "rows", "segment", "stored_at"
+
+    def __init__(self, segment: Segment, where: Sequence[int]) -> None:
+        """`where` is as `Segment.text_of` gives it."""
+        codec, first, end, self.stored_at = where
+        self.segment, self.codec = segment, segment.codecs[codec]
+        self.rows = segment.numbers("pages", PAGE_COLUMNS * first, PAGE_COLUMNS * end)
+        self.chars = self.rows[_CHAR::PAGE_COLUMNS]
+
+    @property
+    def lines(self) -> memoryview:
+        return self.rows[_LINE::PAGE_COLUMNS]
 
 
 class IndexedText(PagedText):
@@ -61,14 +71,14 @@ class IndexedText(PagedText):
         self._layout = layout
         self._pages = {0: first}
         self._descriptor: int | None = None
-        self._last_read: Excerpt | None = None
+        self._last_read = _NOTHING
         last = self._pages_of(len(layout.extents) - 1)
         self.length = last.chars[-1]
-        self.line_count = last.checksums[-1]
+        self.line_count = last.rows[-1]
 
     def pages_over(self, start: int, end: int) -> Excerpt:
-        last_read = self._last_read
-        if last_read and last_read.offset <= max(start, 0) < min(end, self.length) <= last_read.end:
+        text, offset, _ = last_read = self._last_read
+        if offset <= max(start, 0) < min(end, self.length) <= offset + len(text):
             return last_read
         starts = self._layout.starts
         first = max(bisect_right(starts, start) - 1, 0)
@@ -77,7 +87,7 @@ class IndexedText(PagedText):
             texts = [self._read(self._pages_of(at), start, end).text for at in later]
             excerpt = excerpt._replace(text="".join([excerpt.text, *texts]))
         # A passage is read twice: to find the match in it, and to cut it.
-        self._last_read = excerpt if len(excerpt.text) <= 1 << 14 else None
+        self._last_read = excerpt if len(excerpt.text) <= 1 << 14 else _NOTHING
         return excerpt
 
     def page_before_line(self, line: int) -> tuple[int, int]:
@@ -89,7 +99,7 @@ class IndexedText(PagedText):
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
-        if self._descriptor is not None or self._pages[0].stored_at:
+        if self._descriptor is not None or self._pages[0].stored_at != NOT_STORED:
             yield
             return
         self._descriptor = self._open()
@@ -102,26 +112,24 @@ class IndexedText(PagedText):
     def _pages_of(self, at: int) -> _Pages:
         if at not in self._pages:
             segment, extent = self._layout.extents[at]
-            self._pages[at] = _Pages(segment, segment.details(extent)["text"])
+            self._pages[at] = _Pages(segment, segment.text_of(extent))
         return self._pages[at]
 
     def _read(self, pages: _Pages, start: int, end: int) -> Excerpt:
-        edges = pages.bytes
         first = max(bisect_right(pages.chars, start) - 1, 0)
-        last = min(max(bisect_left(pages.chars, end), first + 1), len(edges) - 1)
-        base = edges[first]
-        if pages.stored_at:
-            [shift] = pages.stored_at
-            text = str(pages.segment.read("stored", shift + base, shift + edges[last]), "utf-8")
-            return Excerpt(text, pages.chars[first], pages.lines[first])
-        data = memoryview(self._read_bytes(base, edges[last]))
-        pieces = []
-        for page in range(first, last):
-            piece = data[edges[page] - base : edges[page + 1] - base]
-            if page_checksum(piece) != pages.checksums[page]:
+        last = min(max(bisect_left(pages.chars, end), first + 1), len(pages.chars) - 1)
+        rows = pages.rows[PAGE_COLUMNS * first : PAGE_COLUMNS * (last + 1)].tolist()
+        low, high = rows[_BYTE], rows[_BYTE - PAGE_COLUMNS]
+        if pages.stored_at != NOT_STORED:
+            stored = pages.segment.read("stored", pages.stored_at + low, pages.stored_at + high)
+            return Excerpt(str(stored, "utf-8"), rows[_CHAR], rows[_LINE])
+        data, pieces = self._read_bytes(low, high), []
+        for row in range(0, len(rows) - PAGE_COLUMNS, PAGE_COLUMNS):
+            piece = data[rows[row + _BYTE] - low : rows[row + PAGE_COLUMNS + _BYTE] - low]
+            if page_checksum(piece) != rows[row + _CHECKSUM]:
                 raise FileChangedError(self._path)
-            pieces.append(str(piece, pages.codec, "replace"))
-        return Excerpt("".join(pieces), pages.chars[first], pages.lines[first])
+            pieces.append(piece.decode(pages.codec, "replace"))
+        return Excerpt("".join(pieces), rows[_CHAR], rows[_LINE])
 
     def _open(self) -> int:
         try:
@@ -164,13 +172,17 @@ class IndexedDocument(Document):
     @property
     def body(self) -> PagedText:
         if self._body is None:
-            self._body = self._paged(self._layout, "text")
+            segment, extent = self._layout.extents[0]
+            pages = _Pages(segment, segment.text_of(extent))
+            self._body = IndexedText(self.path, self.location, self._layout, pages)
         return self._body
 
     @property
     def markup(self) -> PagedText | None:
         if self._markup is None and "markup" in self.details:
-            self._markup = self._paged(FileLayout(self._layout.extents[:1]), "markup")
+            layout = FileLayout(self._layout.extents[:1])
+            pages = _Pages(layout.extents[0][0], self.details["markup"])
+            self._markup = IndexedText(self.path, self.location, layout, pages)
         return self._markup
 
     @property
@@ -183,7 +195,7 @@ class IndexedDocument(Document):
 
     def indexed_headings(self) -> list[Heading]:
         headings = []
-        for segment, first, end in map(self._layout.heading_numbers, self._layout.with_headings):
+        for segment, first, end in self._layout.with_headings:
             levels = segment.read("heading_levels", first, end)
             for number, level in enumerate(levels, first):
                 title = segment.string("heading_titles", number)
@@ -193,27 +205,14 @@ class IndexedDocument(Document):
     def indexed_section(self, offset: int) -> tuple[int, int, str | None]:
         if self._section[0] <= offset < self._section[1]:  # a passage asks several times
             return self._section
-        self._section = self._find_section(offset)
-        return self._section
-
-    def _find_section(self, offset: int) -> tuple[int, int, str | None]:
-        layout = self._layout
-
-        def first_heading(at: int) -> int:
-            segment, first, _ = layout.heading_numbers(at)
-            return int(segment.heading_offsets[first])
-
-        after = bisect_right(layout.with_headings, offset, key=first_heading)
-        is_last = after == len(layout.with_headings)
-        stop = self.body.length if is_last else first_heading(layout.with_headings[after])
+        firsts = self._layout.first_headings
+        after = bisect_right(firsts, offset)
+        stop = firsts[after] if after < len(firsts) else self.body.length
         if not after:
             return 0, stop, None
-        segment, first, end = layout.heading_numbers(layout.with_headings[after - 1])
+        segment, first, end = self._layout.with_headings[after - 1]
         offsets = segment.heading_offsets
         at = bisect_right(offsets, offset, first, end)
         title = segment.string("heading_titles", at - 1)
-        return offsets[at - 1], offsets[at] if at < end else stop, title
-
-    def _paged(self, layout: FileLayout, name: str) -> PagedText:
-        pages = _Pages(layout.extents[0][0], self.details[name])
-        return IndexedText(self.path, self.location, layout, pages)
+        self._section = offsets[at - 1], offsets[at] if at < end else stop, title
+        return self._section

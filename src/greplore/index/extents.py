@@ -192,7 +192,7 @@ def _described(segment: Segment, extent: int) -> tuple[int, Fields]:
 
 
 def _end_of(segment: Segment, extent: int) -> Position:
-    end = PAGE_COLUMNS * segment.details(extent)["text"][2]
+    end = PAGE_COLUMNS * segment.text_of(extent)[2]
     return Position(*segment.numbers("pages", end - PAGE_COLUMNS, end - 1))
 
 

@@ -22,7 +22,7 @@ from greplore.index.cache import CacheFolder
 from greplore.index.checksums import DamagedError
 from greplore.index.document import FileLayout, IndexedDocument
 from greplore.index.merging import segments_to_merge
-from greplore.index.segment import Segment
+from greplore.index.segment import NOT_STORED, Segment
 from greplore.sources.store import NOT_READ_YET, Entry, Listing, Skip, Store
 
 # Past this it is quicker to wait for another process's reading than to repeat it,
@@ -138,7 +138,7 @@ class Indexer:
                     path = segment.paths[extent]
                     missing[path] = wanted[path]
                     extents = holdings.chains.get(path, [(segment, extent)])
-                    if extent in segment.refusals or len(segment.details(extent)["text"]) > 3:
+                    if extent in segment.refusals or segment.text_of(extent)[3] != NOT_STORED:
                         stored[path] = partial(_stored_content, self.store, entries[path], extents)
             if missing:
                 kept = [segment for segment in self._segments if segment not in merged]

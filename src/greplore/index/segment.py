@@ -26,6 +26,9 @@ ENDS_IN_LINE = 4
 # a reader may see its text otherwise than it is written.
 HAS_MARKUP = 8
 
+# In place of a start in the section "stored", where a local file holds the text.
+NOT_STORED = -1
+
 # Between a field's name and its value in the dictionary of fields.
 FIELD_SEPARATOR = "\x01"
 
@@ -119,6 +122,7 @@ class Segment:
         # A file of several extents: each but the last has a digest, and the last lists them all.
         self.digests: dict[int, int] = dict(about["digests"])
         self.chains: dict[int, list[int]] = dict(about["chains"])
+        self.codecs: list[str] = about["codecs"]  # of the files as they are saved
         # For each extent. Only a file's last extent has its stamp.
         self.paths = self._lines("paths")
         self.stamps = self._lines("stamps")
@@ -147,8 +151,12 @@ class Segment:
         return str(data, "utf-8", "surrogatepass")
 
     def details(self, extent: int) -> dict[str, Any]:
-        details: dict[str, Any] = json.loads(self.string("details", extent))
-        return details
+        written = self.string("details", extent)
+        return dict(json.loads(written)) if written else {}
+
+    def text_of(self, extent: int) -> Sequence[int]:
+        """Its place in `codecs`, the range of its rows in "pages", and its start in "stored"."""
+        return self._texts[4 * extent : 4 * extent + 4]
 
     def postings(self, dictionary: Dictionary, first: int, end: int) -> memoryview:
         """The lists of a range of terms, one after another."""
@@ -160,6 +168,10 @@ class Segment:
 
     def codec(self, extent: int) -> Literal["utf-8", "utf-16-le"]:
         return "utf-16-le" if self.flags[extent] & IS_WIDE else "utf-8"
+
+    @cached_property
+    def _texts(self) -> memoryview:
+        return self.numbers("texts")
 
     @cached_property
     def block_extents(self) -> memoryview:

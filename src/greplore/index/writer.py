@@ -17,6 +17,7 @@ from greplore.index.segment import (
     HAS_MARKUP,
     IS_WIDE,
     MAX_BLOCKS,
+    NOT_STORED,
     Packed,
     encode,
     pack,
@@ -49,6 +50,7 @@ class SegmentWriter:
         self._dates = array("d")
         self._stored: list[bytes] = []
         self._stored_size = 0
+        self._codecs: list[str] = []
         self._about: dict[str, list[tuple[int, Any]]] = {
             name: [] for name in ("refusals", "omissions", "digests", "chains")
         }
@@ -109,7 +111,7 @@ class SegmentWriter:
         numbers["first_headings"].append(len(numbers["heading_offsets"]))
         return pack(
             {
-                "about": json.dumps(self._about).encode(),
+                "about": json.dumps({**self._about, "codecs": self._codecs}).encode(),
                 "paths": encode("\0".join(strings["paths"])),
                 "stamps": encode("\0".join(strings["stamps"])),
                 "heading_levels": b"",
@@ -125,15 +127,13 @@ class SegmentWriter:
         )
 
     def _add_details(self, extent: Extent, number: int) -> None:
-        details = {
-            **extent.details,
-            "text": self._add_pages(extent.codec, extent.pages, extent.stored),
-        }
+        self._numbers["texts"].extend(self._add_pages(extent.codec, extent.pages, extent.stored))
+        details = dict(extent.details)
         if extent.markup is not None:
             written = extent.markup.encode("utf-8", "replace")
             pages = paginate(written, "utf-8", Position())[1]
             details["markup"] = self._add_pages("utf-8", pages, written)
-        self._strings["details"].append(json.dumps(details))
+        self._strings["details"].append(json.dumps(details) if details else "")
         self._strings["paths"].append(extent.path)
         self._strings["stamps"].append(extent.stamp)
         if extent.omission:
@@ -143,16 +143,18 @@ class SegmentWriter:
         if extent.chain:
             self._about["chains"].append((number, extent.chain))
 
-    def _add_pages(self, codec: str, pages: "array[int]", stored: bytes | None) -> list[Any]:
-        """Gives the codec, the range of the rows, and where any stored text starts."""
+    def _add_pages(self, codec: str, pages: "array[int]", stored: bytes | None) -> list[int]:
+        """Gives what `Segment.text_of` does."""
+        if codec not in self._codecs:
+            self._codecs.append(codec)
         rows = self._numbers["pages"]
-        where = [codec, len(rows) // PAGE_COLUMNS, (len(rows) + len(pages)) // PAGE_COLUMNS]
+        first, stored_at = len(rows) // PAGE_COLUMNS, NOT_STORED
         rows += pages
         if stored is not None:
-            where.append(self._stored_size)
+            stored_at = self._stored_size
             self._stored.append(stored)
             self._stored_size += len(stored)
-        return where
+        return [self._codecs.index(codec), first, len(rows) // PAGE_COLUMNS, stored_at]
 
     def _add_fields(self, extent: Extent, number: int) -> None:
         keywords = keywords_of(extent.fields)

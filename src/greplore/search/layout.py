@@ -1,3 +1,4 @@
+# cython: wraparound=True, cdivision=False
 """Which paragraphs belong in one passage, in prose and in code.
 
 Only the text near the match is looked at, so a passage costs the same in a file of any size.
@@ -6,8 +7,13 @@ Only the text near the match is looked at, so a passage costs the same in a file
 import re
 from bisect import bisect_left, bisect_right
 
-from greplore.text.edges import Bond, Sizes, Surroundings
+import cython
+
+from greplore.text.edges import Sizes
 from greplore.text.lazy_regex import lazy_regex
+
+if not cython.compiled:
+    from greplore.text.edges import APART, FREE, LOOSE, TIGHT, Surroundings
 
 _FENCE = lazy_regex(r"^[ \t]*(`{3,}|~{3,}|-{4}(?!-))([^\n`]*)$", re.MULTILINE)
 # The first line of a code block, a table or a list, in Markdown, reStructuredText and AsciiDoc.
@@ -36,9 +42,9 @@ class ProseSurroundings(Surroundings):
     """Keeps a heading with its body, and a lead-in with its code block, list or table."""
 
     def _split(self) -> None:
-        super()._split()
+        Surroundings._split(self)
         text = self._text
-        if "```" in text or "~~~" in text:
+        if _has(text, "```") or _has(text, "~~~"):
             self._join_fenced()
 
     def _join_fenced(self) -> None:
@@ -64,39 +70,39 @@ class ProseSurroundings(Surroundings):
         last = bisect_left(self._starts, end + 1)
         del self._starts[first:last], self._ends[first - 1 : max(last - 1, 0)]
 
-    def _bond(self, above: int) -> Bond:
+    def _bond(self, above: int) -> int:
         text, starts = self._text, self._starts
         start, end = starts[above], self._ends[above]
         if _HEADING.match(text, start, end):
-            return Bond.TIGHT
-        if (plain := super()._bond(above)) == Bond.APART:
+            return TIGHT
+        if (plain := Surroundings._bond(self, above)) == APART:
             return plain
         upper, lower = _BLOCK.match(text, start), _BLOCK.match(text, starts[above + 1])
         assert upper
         assert lower
         if text.endswith((":", "：", ":**"), start, end):
-            return Bond.TIGHT
+            return TIGHT
         deeper = len(lower["indent"].expandtabs(4)) - len(upper["indent"].expandtabs(4))
         if lower["code"] or deeper >= 2:
-            return Bond.LOOSE if upper["code"] else Bond.TIGHT
+            return LOOSE if upper["code"] else TIGHT
         if lower["item"] or lower["component"] or upper["component"]:
-            return Bond.LOOSE
-        return Bond.LOOSE if lower["indent"] and above and self._is_in_block(above) else plain
+            return LOOSE
+        return LOOSE if lower["indent"] and above and self._is_in_block(above) else plain
 
     def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
         """A manual explains and then gives the command, so a passage runs on to one nearby."""
         starts = self._starts
-        for number in range(first, len(starts)) if self._may_have_code() else ():
+        for number in range(first, len(starts) if self._may_have_code() else 0):
             if self._size(starts[first], self._ends[number]) > sizes.most:
                 break
             if self._is_code(number):
                 last = max(last, number)
                 break
-        return super()._with_neighbours(first, last, sizes)
+        return Surroundings._with_neighbours(self, first, last, sizes)
 
     def _may_have_code(self) -> bool:
         text = self._text
-        return "`" in text or "::" in text or "|" in text or "$ " in text or "~~~" in text
+        return "`" in text or "|" in text or _has(text, "::") or _has(text, "$ ") or _has(text, "~~~")
 
     def _is_code(self, number: int) -> bool:
         block = _BLOCK.match(self._text, self._starts[number])
@@ -123,7 +129,7 @@ class CodeSurroundings(Surroundings):
             first, last, depth = head, tail, self._depth(head)
             while head >= 0 and self._depth(head) >= depth:
                 head -= 1
-        return super()._with_neighbours(first, last, sizes)
+        return Surroundings._with_neighbours(self, first, last, sizes)
 
     def _end_of_block(self, head: int, last: int) -> int:
         depth = self._depth(head)
@@ -145,12 +151,17 @@ class CodeSurroundings(Surroundings):
         assert indent
         return len(indent[0].expandtabs(4))
 
-    def _bond(self, above: int) -> Bond:
-        if super()._bond(above) == Bond.APART:
-            return Bond.APART
+    def _bond(self, above: int) -> int:
+        if Surroundings._bond(self, above) == APART:
+            return APART
         # The steps of one long function follow from each other. The next function does not.
         deeper = self._depth(above + 1) - self._depth(above)
-        return Bond.LOOSE if deeper > 0 else Bond.FREE
+        return LOOSE if deeper > 0 else FREE
 
-    def _takes_start(self, bond: Bond, size: int, sizes: Sizes) -> bool:
-        return bond == Bond.LOOSE and size < sizes.least
+    def _takes_start(self, bond: int, size: int, sizes: Sizes) -> bool:
+        return bond == LOOSE and size < sizes.least
+
+
+def _has(text: str, marks: str) -> bool:
+    """One character is sought many times as fast as several, and mostly settles it."""
+    return marks[0] in text and marks in text

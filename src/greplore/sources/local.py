@@ -35,7 +35,7 @@ class LocalStore:
         return f"{self.root}\0{self._file}\0{rules.hidden}\0{rules.no_ignore}\0{rules.include}"
 
     def locate(self, path: str) -> str:
-        return os.path.join(self.root, self._file or path)
+        return self._prefix + (self._file or path)
 
     def read(self, path: str) -> bytes:
         return read_regular(self.locate(path))
@@ -70,6 +70,7 @@ class LocalStore:
                 f'Cannot open "{self._given}": {cause}. Name a folder or a file that exists.'
             ) from None
         self.root, self._file = (real, "") if os.path.isdir(real) else os.path.split(real)
+        self._prefix = os.path.join(self.root, "")
         return real, status.st_dev, status.st_ino
 
     def _walk_all(self) -> tuple["Watcher | None", Listing]:

@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from greplore.text.scripts import STRESS_MARKS, plain_letter
@@ -96,6 +96,7 @@ def _plain_form(char: str) -> str:
     return char if " " in plain else plain
 
 
+@lru_cache(maxsize=1 << 14)
 def fold_char(char: str, strength: Strength = "search", keep_case: bool = False) -> str:
     if char.isspace() or char == "\0":
         return " "
@@ -127,6 +128,7 @@ def combine(base: str, mark: str, strength: Strength) -> str:
     return base if strength == "search" and _ACCENT.match(mark) and _loses_accents(base) else ""
 
 
+@lru_cache(maxsize=1 << 14)
 def kind_of(char: str) -> int:
     """The flags of a character that is already folded."""
     if soft := {" ": SPACE, "-": DASH, "*": EMPHASIS, "_": EMPHASIS, "`": EMPHASIS}.get(char):

@@ -1,7 +1,7 @@
+# cython: wraparound=True, cdivision=False
 """Natural places to cut the text around a match: paragraphs, lines, sentences and words."""
 
 from bisect import bisect_left, bisect_right
-from enum import IntEnum
 from typing import NamedTuple
 
 from greplore.text.lazy_regex import lazy_regex
@@ -13,6 +13,12 @@ _BLANK_LINES = lazy_regex(r"\n\s*\n")
 # A longer run of blank lines is not worth its bytes, and what follows it is another matter.
 _MAX_GAP_LINES = 4
 
+# A bond is how much a paragraph and the next belong together.
+APART = 0  # never in one passage
+FREE = 1  # one may fill out a passage that the other leaves short
+LOOSE = 2  # as the items of a list
+TIGHT = 3  # as a lead-in and its code
+
 
 class Sizes(NamedTuple):
     """In UTF-8 bytes. A line break counts as one, so that CRLF changes no cut."""
@@ -20,15 +26,6 @@ class Sizes(NamedTuple):
     least: int  # a shorter paragraph gets its neighbours
     usual: int  # what is shown of a long one
     most: int  # the longest paragraph that is shown whole
-
-
-class Bond(IntEnum):
-    """How much a paragraph and the next belong together."""
-
-    APART = 0  # never in one passage
-    FREE = 1  # one may fill out a passage that the other leaves short
-    LOOSE = 2  # as the items of a list
-    TIGHT = 3  # as a lead-in and its code
 
 
 def size_of(text: str) -> int:
@@ -76,9 +73,10 @@ class Surroundings:
         start, end = min(starts[first], self._first), max(ends[last], self._last)
         if self._size(start, end) <= sizes.most:
             starts[first], ends[last] = start, end
-            return self._in_original(*self._with_neighbours(first, last, sizes))
+            start, end = self._with_neighbours(first, last, sizes)
+            return self._in_original(start, end)
         start, end = self._lines_near_match(start, end, sizes.usual)
-        is_led_in = first and start == starts[first] and self._bond(first - 1) == Bond.TIGHT
+        is_led_in = first and start == starts[first] and self._bond(first - 1) == TIGHT
         if is_led_in and self._size(starts[first - 1], end) <= sizes.most:
             start = starts[first - 1]
         return self._in_original(start, end)
@@ -103,11 +101,12 @@ class Surroundings:
     def window(self, size: int) -> tuple[int, int]:
         """Part of a long line, from the edge of a sentence or else of a word."""
         text, start, end = self._text, self._start, self._end
-        end = start + len(_within(text[start:end], size))
-        spare = size - size_of(text[start:end])
+        end = self._reach(start, end, size)
+        spare = size - self._size(start, end)
         before, after = text[self._first : start], text[end : self._last]
-        left = _within(before[::-1], max(spare // 2, spare - size_of(after)))[::-1]
-        right = _within(after, spare - size_of(left))
+        share = max(spare // 2, spare - size_of(after))
+        left = text[self._reach(start, self._first, share) : start]
+        right = text[end : self._reach(end, max(self._last, end), spare - size_of(left))]
         for edges in (_SENTENCE_END, _CLAUSE_END):
             if len(left) < len(before) and (edge := edges.search(left, 0, len(left) * 2 // 3)):
                 before = left = left[edge.end() :]
@@ -119,55 +118,59 @@ class Surroundings:
 
     def _split(self) -> None:
         text = self._text
-        shown = text[self._top : self._bottom]
-        top = text.rfind("\n", 0, self._bottom - len(shown.lstrip())) + 1
-        bottom = self._line_end(self._top + len(shown.rstrip()))
+        top, bottom = self._top, self._bottom
+        while top < self._bottom and text[top].isspace():
+            top += 1
+        while bottom > self._top and text[bottom - 1].isspace():
+            bottom -= 1
+        top, bottom = text.rfind("\n", 0, top) + 1, self._line_end(bottom)
         self._starts, self._ends = starts, ends = [min(top, self._first)], []
         for gap in _BLANK_LINES.finditer(text, top, bottom):
             ends.append(gap.start())
             starts.append(gap.end())
         ends.append(bottom)
 
-    def _bond(self, above: int) -> Bond:
+    def _bond(self, above: int) -> int:
         """Between a paragraph and the next."""
         lines = self._text.count("\n", self._ends[above], self._starts[above + 1])
-        return Bond.APART if lines > _MAX_GAP_LINES + 1 else Bond.FREE
+        return APART if lines > _MAX_GAP_LINES + 1 else FREE
 
     def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
         """What follows is taken before what precedes, since an answer follows its question."""
-        starts, ends, size = self._starts, self._ends, self._size
+        starts, ends = self._starts, self._ends
         end = ends[last]
         for is_filling in (False, True):
             while last + 1 < len(ends) and end == ends[last]:
                 bond = self._bond(last)
-                if not (limit := _limit(bond, size(starts[first], end), sizes, is_filling)):
+                if not (limit := _limit(bond, self._size(starts[first], end), sizes, is_filling)):
                     break
-                if size(starts[first], ends[last + 1]) <= limit:
+                if self._size(starts[first], ends[last + 1]) <= limit:
                     last += 1
                     end = ends[last]
                     continue
-                if self._takes_start(bond, size(starts[first], end), sizes):
+                if self._takes_start(bond, self._size(starts[first], end), sizes):
                     end = self._start_of(last + 1, starts[first], sizes)
                 break
             while first:
-                limit = _limit(self._bond(first - 1), size(starts[first], end), sizes, is_filling)
-                if size(starts[first - 1], end) > limit:
+                limit = _limit(self._bond(first - 1), self._size(starts[first], end), sizes, is_filling)
+                if self._size(starts[first - 1], end) > limit:
                     break
                 first -= 1
         return starts[first], end
 
-    def _takes_start(self, bond: Bond, size: int, sizes: Sizes) -> bool:
+    def _takes_start(self, bond: int, size: int, sizes: Sizes) -> bool:
         """A title or a lead-in alone says little, so it takes the start of a long paragraph."""
-        return bond == Bond.TIGHT or size < sizes.least // 3
+        return bond == TIGHT or size < sizes.least // 3
 
     def _start_of(self, number: int, start: int, sizes: Sizes) -> int:
         """Where a passage from `start` ends if it takes the first lines of a paragraph."""
         text, opening = self._text, self._starts[number]
         used = self._size(start, opening)
         room = min(max(sizes.usual - used, sizes.least), sizes.most - used)
-        stop = opening + len(_within(text[opening : self._ends[number]], room))
+        stop = self._reach(opening, self._ends[number], room)
         if (end := text.rfind("\n", opening, stop + 1)) < 0:
-            end = max((e.end() for e in _SENTENCE_END.finditer(text, opening, stop)), default=0)
+            for edge in _SENTENCE_END.finditer(text, opening, stop):
+                end = edge.end()
         return start + len(text[start:end].rstrip()) if end > opening else self._ends[number - 1]
 
     def _lines_near_match(self, top: int, bottom: int, size: int) -> tuple[int, int]:
@@ -175,10 +178,10 @@ class Surroundings:
         text, first, last = self._text, self._first, self._last
         spare = size - self.core_size
         share = max(spare // 2, spare - self._size(last, bottom))
-        start = first - len(_within(text[top:first][::-1], share))
+        start = self._reach(first, top, share)
         if start > top:
             start = text.find("\n", start - 1) + 1
-        end = last + len(_within(text[last:bottom], spare - self._size(start, first)))
+        end = self._reach(last, bottom, spare - self._size(start, first))
         if end < bottom:
             end = text.rfind("\n", last, end + 1)
         if start > top and (edge := _SENTENCE_END.search(text, start - 4, first)):
@@ -194,7 +197,24 @@ class Surroundings:
         return end if end >= 0 else len(self._text)
 
     def _size(self, start: int, end: int) -> int:
-        return end - start if self._is_ascii else size_of(self._text[start:end])
+        if self._is_ascii:
+            return end - start
+        size = 0
+        for char in self._text[start:end]:
+            size += _width(ord(char))
+        return size
+
+    def _reach(self, start: int, limit: int, size: int) -> int:
+        """How far from `start` this many bytes go, on the way up or down to `limit`."""
+        step = 1 if start <= limit else -1
+        if self._is_ascii:
+            return start + step * min(max(size, 0), step * (limit - start))
+        while start != limit:
+            size -= _width(ord(self._text[start - (step < 0)]))
+            if size < 0:
+                break
+            start += step
+        return start
 
     def _in_original(self, start: int, end: int) -> tuple[int, int]:
         """Counts the CR of each CRLF again."""
@@ -209,17 +229,14 @@ class Surroundings:
         return start + above, end + inside
 
 
-def _limit(bond: Bond, size: int, sizes: Sizes, is_filling: bool) -> int:
+def _limit(bond: int, size: int, sizes: Sizes, is_filling: bool) -> int:
     """How large a passage of this size may grow by crossing a bond. 0 if it may not."""
-    if bond == Bond.TIGHT:
+    if bond == TIGHT:
         return sizes.most
-    is_wanted = bond == Bond.LOOSE or (bond == Bond.FREE and is_filling and size < sizes.least)
+    is_wanted = bond == LOOSE or (bond == FREE and is_filling and size < sizes.least)
     return sizes.usual if is_wanted else 0
 
 
-def _within(text: str, size: int) -> str:
-    """The longest start of `text` that has at most this many bytes."""
-    text = text[: max(size, 0)]
-    if text.isascii():
-        return text
-    return text.encode("utf-8", "replace")[: max(size, 0)].decode("utf-8", "ignore")
+def _width(code: int) -> int:
+    """A character's bytes in UTF-8."""
+    return 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)

@@ -8,7 +8,7 @@ phrase that begins and ends with a hard character folds alone just as it does in
 import re
 import unicodedata
 from array import array
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from greplore.text.chars import Strength, fold_char
@@ -50,9 +50,4 @@ def fold_letters(text: str, *, keep_case: bool = False) -> str:
     text = unicodedata.normalize("NFC", text)
     if any(mark in text for mark in STRESS_MARKS):
         text = re.sub(f"(?<=[\u0400-\u04ff])[{STRESS_MARKS}]", "", text)
-    return "".join(_fold_letter(char, keep_case) for char in text)
-
-
-@lru_cache(maxsize=1 << 14)
-def _fold_letter(char: str, keep_case: bool) -> str:
-    return fold_char(char, "search", keep_case)
+    return "".join(fold_char(char, "search", keep_case) for char in text)

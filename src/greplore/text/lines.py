@@ -20,8 +20,8 @@ def with_lf(text: str) -> str:
 def count_line_ends(text: str, start: int, end: int) -> int:
     """How many lines after the character at `start` the one at `end` stands."""
     count = text.count("\n", start, end)
-    if returns := text.count("\r", start, end):
-        count += returns - text.count("\r\n", start, end + 1)
+    if text.find("\r", start, end) >= 0:
+        count += text.count("\r", start, end) - text.count("\r\n", start, end + 1)
     return count
 
 

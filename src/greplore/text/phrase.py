@@ -1,6 +1,5 @@
 """A phrase, and exactly where it occurs in a text."""
 
-import operator
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -45,7 +44,7 @@ class Phrase:
         self._pieces = _split_at_hyphens(exact) if case_sensitive else self.hyphenated
         # Marks in pairs are emphasis, and optional. Others are meant: `*args`, `self._cache`.
         plain = re.sub(_EMPHASISED, r"\2", text) if "*" in text or "`" in text else text
-        self._forms = [self._soft_parts(form) for form in (plain, text)]
+        self._forms = [self._soft_parts(form) for form in dict.fromkeys((plain, text))]
         # A space at an end asks for the edge of a word there, as it does of grep.
         self._edges = [self.text[:1] == " ", self.text[-1:] == " "]
         self.needs_original = case_sensitive or any(self._forms[0]) or any(self._edges)
@@ -59,13 +58,13 @@ class Phrase:
             at = start + 1
             if (end := self._end_of(text, start, joins)) is None:
                 continue
-            cuts = [_joins_word(text, edge) and edge not in joins for edge in (start, end)]
-            if any(map(operator.and_, cuts, self._edges)):
+            cuts_start = _joins_word(text, start) and start not in joins
+            cuts_end = _joins_word(text, end) and end not in joins
+            if (cuts_start and self._edges[0]) or (cuts_end and self._edges[1]):
                 continue
             if span := self._with_ends(folded.original, *folded.span(start, end)):
-                yield Span(
-                    *span, PART_OF_WORD if any(cuts) else 1.0, folded.origins[start] - span[0]
-                )
+                quality = PART_OF_WORD if cuts_start or cuts_end else 1.0
+                yield Span(*span, quality, folded.origins[start] - span[0])
                 at = end
 
     def _end_of(self, text: str, start: int, joins: set[int]) -> int | None:
@@ -81,10 +80,13 @@ class Phrase:
     def _soft_parts(self, text: str) -> tuple[str, str, str]:
         """What must stand before the needle, the marks that folding drops in it, and after it."""
         lead, core, trail = map(_squeezed, _split_ends(text))
-        return lead, _marks(core) if len(_marks(core)) > len(_marks(self.needle)) else "", trail
+        marks = _marks(core)
+        return lead, marks if marks and len(marks) > len(_marks(self.needle)) else "", trail
 
     def _with_ends(self, text: str, start: int, end: int) -> tuple[int, int] | None:
         for lead, marks, trail in self._forms:
+            if not (lead or marks or trail):
+                return start, end
             if not marks or _marks(_squeezed(text[start:end])) == marks:
                 before, after = _taken(text, start - 1, -1, lead[::-1]), _taken(text, end, 1, trail)
                 if before is not None and after is not None:
@@ -130,7 +132,7 @@ def _squeezed(text: str) -> str:
 
 
 def _marks(text: str) -> str:
-    return re.sub("[^*_`]", "", text)
+    return "".join(filter("*_`".__contains__, text))
 
 
 def _taken(text: str, at: int, step: int, wanted: str) -> int | None:
