@@ -18,6 +18,7 @@ IS_COMPILED: bool = cython.compiled
 _STRIDE = 64
 # Filling more numbers than this with zeros takes longer than asking the system for fresh pages.
 _LARGE = 1 << 18
+_ONE_ZERO = array("i", [0])
 
 
 def zeros(count: int, typecode: str = "i") -> "array[int]":
@@ -43,7 +44,7 @@ def lazy_zeros(count: int, typecode: Literal["i", "H"] = "i", is_dense: bool = T
 
 
 def _room_for(count: int) -> Any:
-    return zeros(count) if count < _LARGE else lazy_zeros(count)
+    return _ONE_ZERO * max(count, 1) if count < _LARGE else lazy_zeros(count)
 
 
 class IntList:

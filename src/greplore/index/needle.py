@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from greplore.backend import BLOCK_BYTES
-from greplore.index.postings import Postings, SegmentView
+from greplore.index.postings import Postings, SegmentView, pairs_in, words_in
 from greplore.index.scanner import Scanner
 from greplore.index.segment import CONTINUES, HAS_MARKUP, encode
 from greplore.text.chars import CJK, WORD
@@ -19,15 +19,6 @@ _MAX_LISTS = 4
 # A shorter end of a word is in too many words to narrow anything.
 _MIN_OPEN_PIECE = 3
 _MAX_PIECES = 12
-
-
-def words_in(views: list[SegmentView], *words: bytes, dictionary: str = "words") -> Postings:
-    """See `Postings.add_words`."""
-    postings, listed = Postings(views), list(words)
-    for view in views:
-        postings.add_words(getattr(view.segment, dictionary), listed)
-        postings.end_segment()
-    return postings
 
 
 class Needle:
@@ -53,8 +44,7 @@ class Needle:
 
     def add_to(self, postings: Postings, segment: int) -> None:
         if self._is_pair:
-            pairs = self._views[segment].segment.pairs
-            postings.add_terms(pairs, *pairs.pairs(self.text))
+            postings.add_pairs(self._views[segment].segment.pairs, self.text)
         elif not self._add_listed(postings, segment) and (scanner := self.scan(segment)):
             postings.add_blocks(scanner.blocks.to_array())
 
@@ -140,24 +130,18 @@ class Needle:
                     whole.append((kind, run))
         views, pieces = self._views, []
         for kind, run in sorted(dict.fromkeys(whole), key=lambda each: -len(each[1]))[:_MAX_PIECES]:
-            pieces.append(self._pairs(run) if kind == CJK else words_in(views, encode(run) + b"\0"))
+            word = encode(run) + b"\0"
+            pieces.append(pairs_in(views, run) if kind == CJK else words_in(views, [word]))
             if pieces[-1].count <= _FEW_BLOCKS:
                 return pieces
         if closing and len(self._runs) == 1:
             return [self._holding(encode(closing))]
         if closing and (len(closing) >= _MIN_OPEN_PIECE or not pieces):
-            pieces.append(words_in(views, encode(closing)))
+            pieces.append(words_in(views, [encode(closing)]))
         are_long = all(piece.count > _FEW_BESIDE_DICTIONARY * len(views) for piece in pieces)
         if opening and are_long and (len(opening) >= _MIN_OPEN_PIECE or not pieces):
             pieces.append(self._holding(encode(opening) + b"\0"))
         return pieces
-
-    def _pairs(self, chars: str) -> Postings:
-        postings = Postings(self._views)
-        for view in self._views:
-            postings.add_terms(view.segment.pairs, *view.segment.pairs.pairs(chars))
-            postings.end_segment()
-        return postings
 
     def _holding(self, piece: bytes) -> Postings:
         postings = Postings(self._views)

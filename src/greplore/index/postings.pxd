@@ -11,9 +11,12 @@ cdef class SegmentView:
     cdef CheckedBuffer buffer
     cdef readonly Py_ssize_t first_block, block_count
     cdef const unsigned short[::1] block_extents
-    cdef Ints files
+    cdef Ints first_blocks, files
     cdef Bytes visible
     cdef bint is_all_visible
+
+    @cython.locals(step=Py_ssize_t)
+    cdef Py_ssize_t first_from(self, Py_ssize_t low, Py_ssize_t high, Py_ssize_t block) except -1 nogil
 
 
 @cython.final
@@ -29,6 +32,7 @@ cdef class Postings:
     cdef Py_ssize_t _segment
 
     cpdef add_words(self, Dictionary dictionary, list words)
+    cpdef add_pairs(self, Dictionary dictionary, str chars)
     cpdef add_holding(self, Dictionary dictionary, Bytes piece)
     @cython.locals(view=SegmentView)
     cpdef add_terms(self, Dictionary dictionary, Py_ssize_t first, Py_ssize_t end)
@@ -39,12 +43,22 @@ cdef class Postings:
     cdef int read(self, SegmentView view, Py_ssize_t segment, IntList blocks) except -1 nogil
     @cython.locals(view=SegmentView)
     cpdef add_to_files(self, int[::1] counts)
-    @cython.locals(view=SegmentView)
+    @cython.locals(place=Py_ssize_t)
+    cdef int _add_segment_to_files(
+        self, SegmentView view, Py_ssize_t segment, int[::1] counts
+    ) except -1 nogil
+    @cython.locals(view=SegmentView, low=Py_ssize_t)
     cpdef Py_ssize_t next_block(
         self, Py_ssize_t segment, Py_ssize_t first, Py_ssize_t end
     ) except -1
     @cython.locals(view=SegmentView, tally=Tally, size=Py_ssize_t)
     cpdef Tally tally(self)
 
+
+@cython.locals(view=SegmentView)
+cpdef Postings words_in(list views, list words, str dictionary=*)
+
+@cython.locals(view=SegmentView)
+cpdef Postings pairs_in(list views, str chars)
 
 cdef int _sort(IntList blocks, IntList spare) except -1 nogil

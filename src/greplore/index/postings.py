@@ -32,9 +32,28 @@ class SegmentView:
         self.first_block = first_block
         self.block_count: int = segment.block_count
         self.block_extents: Sequence[int] = segment.block_extents
+        self.first_blocks: Sequence[int] = segment.first_blocks
         self.files = files
         self.visible: Sequence[int] = visible
         self.is_all_visible = 0 not in visible
+
+    def first_from(self, low: int, high: int, block: int) -> int:
+        """The first place in a range of a postings list that holds `block` or a later one.
+
+        It looks near `low` first, and then twice as far each time.
+        """
+        step = 1
+        while low + step <= high and self.buffer.shorts[low + step - 1] < block:
+            low += step
+            step *= 2
+        high = min(high, low + step - 1)
+        while low < high:
+            middle = (low + high) >> 1
+            if self.buffer.shorts[middle] < block:
+                low = middle + 1
+            else:
+                high = middle
+        return low
 
 
 class Tally:
@@ -71,6 +90,10 @@ class Postings:
         for word in words:
             first, end = dictionary.starting(word)
             self.add_terms(dictionary, first, end)
+
+    def add_pairs(self, dictionary: Dictionary, chars: str) -> None:
+        first, end = dictionary.pairs(chars)
+        self.add_terms(dictionary, first, end)
 
     def add_holding(self, dictionary: Dictionary, piece: Sequence[int]) -> None:
         """Add the occurrences of some bytes inside words."""
@@ -136,18 +159,30 @@ class Postings:
 
     def add_to_files(self, counts: MutableSequence[int]) -> None:
         """Add each file's occurrences to `counts`."""
-        blocks = IntList()
         for segment in range(len(self.views)):
             if self.count_in(segment):
                 view = self.views[segment]
                 with cython.nogil:
-                    self.read(view, segment, blocks)
-                    at = 0
-                    while at < blocks.size:
-                        first, extent = at, view.block_extents[blocks.items[at]]
-                        while at < blocks.size and view.block_extents[blocks.items[at]] == extent:
-                            at += 1
-                        counts[view.files[extent]] += at - first
+                    self._add_segment_to_files(view, segment, counts)
+
+    def _add_segment_to_files(
+        self, view: SegmentView, segment: int, counts: MutableSequence[int]
+    ) -> int:
+        """A list is in order, so it is passed over one extent at a time."""
+        for at in range(self._starts.items[3 * segment], self._starts.items[3 * segment + 3], 3):
+            for term in range(self._ranges.items[at + 1], self._ranges.items[at + 2]):
+                place = self._ranges.items[at] + view.buffer.int_at(term)
+                stop = self._ranges.items[at] + view.buffer.int_at(term + 1)
+                view.buffer.check(2 * place, 2 * stop)
+                while place < stop:
+                    extent = view.block_extents[view.buffer.shorts[place]]
+                    end = view.first_from(place + 1, stop, view.first_blocks[extent + 1])
+                    if view.visible[extent]:
+                        counts[view.files[extent]] += end - place
+                    place = end
+        for at in range(self._starts.items[3 * segment + 1], self._starts.items[3 * segment + 4]):
+            counts[view.files[view.block_extents[self._scanned.items[at]]]] += 1
+        return 0
 
     def next_block(self, segment: int, first: int, end: int) -> int:
         """A segment's first block from `first` on that holds the term, or else `end`."""
@@ -155,14 +190,9 @@ class Postings:
         for at in range(self._starts.items[3 * segment], self._starts.items[3 * segment + 3], 3):
             for term in range(self._ranges.items[at + 1], self._ranges.items[at + 2]):
                 low = self._ranges.items[at] + view.buffer.int_at(term)
-                high = stop = self._ranges.items[at] + view.buffer.int_at(term + 1)
+                stop = self._ranges.items[at] + view.buffer.int_at(term + 1)
                 view.buffer.check(2 * low, 2 * stop)
-                while low < high:
-                    middle = (low + high) >> 1
-                    if view.buffer.shorts[middle] < first:
-                        low = middle + 1
-                    else:
-                        high = middle
+                low = view.first_from(low, stop, first)
                 if low < stop:
                     end = min(end, view.buffer.shorts[low])
         for at in range(self._starts.items[3 * segment + 1], self._starts.items[3 * segment + 4]):
@@ -193,6 +223,24 @@ class Postings:
         counts = zeros(file_count)
         self.add_to_files(counts)
         return counts
+
+
+def words_in(views: list[SegmentView], words: list[bytes], dictionary: str = "words") -> Postings:
+    """See `Postings.add_words`. `dictionary` names one of a segment's."""
+    postings = Postings(views)
+    for view in views:
+        postings.add_words(getattr(view.segment, dictionary), words)
+        postings.end_segment()
+    return postings
+
+
+def pairs_in(views: list[SegmentView], chars: str) -> Postings:
+    """The occurrences of one CJK character, or of two."""
+    postings = Postings(views)
+    for view in views:
+        postings.add_pairs(view.segment.pairs, chars)
+        postings.end_segment()
+    return postings
 
 
 def _sort(blocks: IntList, spare: IntList) -> int:

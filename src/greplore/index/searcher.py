@@ -21,9 +21,9 @@ from greplore.backend import (
 from greplore.backend.matches import Matcher, find_phrases
 from greplore.deadline import Deadline
 from greplore.index import scoring
-from greplore.index.needle import Needle, words_in
+from greplore.index.needle import Needle
 from greplore.index.phrases import block_runs, matches_of, phrase_postings, phrase_reach
-from greplore.index.postings import Postings, Tally
+from greplore.index.postings import Postings, Tally, words_in
 from greplore.index.segment import HAS_MARKUP, encode
 from greplore.index.selection import ExtentSelection
 from greplore.index.windows import Evidence, best_windows
@@ -50,7 +50,7 @@ class IndexSearcher:
         self._views = selection.views
         self._deadline = deadline
         self._postings: dict[tuple[Forms, str], Postings] = {}
-        self._tallies: dict[Postings, Tally] = {}
+        self._tallies: dict[Postings, Tally, words_in] = {}
         self._file_counts: dict[Postings, array[int]] = {}
 
     def statistics(self) -> Statistics:
@@ -79,7 +79,7 @@ class IndexSearcher:
                 candidates.update(words.words(number, number + 1))
         found = {}
         for other, score, _ in near(word, sorted(candidates), similarity):
-            if count := words_in(self._views, _whole(other)).count:
+            if count := words_in(self._views, [_whole(other)]).count:
                 found[other] = score, count
         return found
 
@@ -127,7 +127,7 @@ class IndexSearcher:
         qualities = [(1.0, found)]
         [first, *others] = phrases
         if not others and not first.needs_original and all(map(is_word_char, first.needle)):
-            whole = words_in(self._views, _whole(first.needle))
+            whole = words_in(self._views, [_whole(first.needle)])
             if whole.count != found.count:
                 qualities = [(1.0, whole), (PART_OF_WORD, found)]
         find = partial(find_phrases, phrases)
@@ -137,8 +137,8 @@ class IndexSearcher:
         alike = defaultdict(list)
         for word, quality in qualities.items():
             alike[quality].append(_whole(word))
-        groups = [(q, words_in(self._views, *alike[q])) for q in sorted(alike, reverse=True)]
-        counted = [postings for _, postings in groups] or [words_in(self._views)]
+        groups = [(q, words_in(self._views, alike[q])) for q in sorted(alike, reverse=True)]
+        counted = [postings for _, postings in groups] or [words_in(self._views, [])]
         return matches_of(self._selection, counted, groups, find, _FUZZY_REACH_CHARS)
 
     def regions_with_all(self, terms: Sequence[Forms], reach: int) -> Iterator[Region]:
@@ -170,19 +170,22 @@ class IndexSearcher:
 
     def _in(self, where: str, forms: Forms) -> Postings:
         """A term's occurrences in the "text", in the "parts" of identifiers, or in "names"."""
-        if (forms, where) not in self._postings:
+        if (postings := self._postings.get((forms, where))) is None:
             if where == "text":
                 postings = self._in_text(forms)
             else:
-                words = map(_whole, forms.words + forms.texts * (where == "names"))
-                postings = words_in(self._views, *words, dictionary=where)
+                words = list(map(_whole, forms.words + forms.texts * (where == "names")))
+                postings = words_in(self._views, words, where)
             self._postings[forms, where] = postings
-        return self._postings[forms, where]
+        return postings
 
     def _in_text(self, forms: Forms) -> Postings:
         if forms.phrase:
             return phrase_postings(self._selection, [forms.phrase], self._deadline)
-        postings, words = Postings(self._views), list(map(_whole, forms.words))
+        words = list(map(_whole, forms.words))
+        if not (forms.texts or forms.substrings or forms.in_identifiers):
+            return words_in(self._views, words)
+        postings = Postings(self._views)
         substrings = [Needle(text, self._views) for text in forms.substrings]
         needles = [Needle(text, self._views, is_whole=True) for text in forms.texts] + substrings
         for at, view in enumerate(self._views):
