@@ -16,7 +16,9 @@ cdef class SegmentView:
     cdef bint is_all_visible
 
     @cython.locals(step=Py_ssize_t)
-    cdef Py_ssize_t first_from(self, Py_ssize_t low, Py_ssize_t high, Py_ssize_t block) except -1 nogil
+    cdef Py_ssize_t first_from(
+        self, Py_ssize_t low, Py_ssize_t high, Py_ssize_t block
+    ) except -1 nogil
 
 
 @cython.final

@@ -102,7 +102,9 @@ class ProseSurroundings(Surroundings):
 
     def _may_have_code(self) -> bool:
         text = self._text
-        return "`" in text or "|" in text or _has(text, "::") or _has(text, "$ ") or _has(text, "~~~")
+        return (
+            "`" in text or "|" in text or _has(text, "::") or _has(text, "$ ") or _has(text, "~~~")
+        )
 
     def _is_code(self, number: int) -> bool:
         block = _BLOCK.match(self._text, self._starts[number])

@@ -152,7 +152,9 @@ class Surroundings:
                     end = self._start_of(last + 1, starts[first], sizes)
                 break
             while first:
-                limit = _limit(self._bond(first - 1), self._size(starts[first], end), sizes, is_filling)
+                limit = _limit(
+                    self._bond(first - 1), self._size(starts[first], end), sizes, is_filling
+                )
                 if self._size(starts[first - 1], end) > limit:
                     break
                 first -= 1
