@@ -159,8 +159,12 @@ class Agent:
     ) -> Answer:
         """Search, answer, and mend the answer until the hooks accept it or a bound is reached.
 
-        `history` holds earlier answers or turns, and `statements` what opponents in a debate
-        have said, as (speaker, text). `on_event` hears each step, and setting `cancel` stops it.
+        Args:
+            question: The user's message.
+            history: Earlier answers, or turns as {"role", "content"}, oldest first.
+            statements: What opponents in a debate have said, as (speaker, text).
+            on_event: Called with each step, as an `Event`.
+            cancel: A `threading.Event`. Setting it stops the run.
         """
         with self._loop(question, history, statements, on_event, cancel) as loop:
             return loop.run()
@@ -173,7 +177,10 @@ class Agent:
         on_event: Listener | None = None,
         cancel: Flag | None = None,
     ) -> Found:
-        """The passages that the model chose and the hooks passed. Arguments are as for `ask`."""
+        """The passages on `query` that the model chose and the hooks passed.
+
+        `history`, `on_event` and `cancel` are as for `ask`.
+        """
         with self._loop(query, history, (), on_event, cancel, prompts.FIND) as loop:
             answer = loop.run()
             passages = [p for p in answer.passages if answer.accepted or loop.passes(p.citation)]

@@ -13,7 +13,7 @@ from greplore.models import Message, Usage
 from greplore.search.result import Passage, SearchResult
 from greplore.verify import Claim
 
-# Of the lines of a trace.
+# The version of the format of a trace's lines.
 EVENT_FORMAT = 1
 EventType = Literal["question", "model", "tool_call", "tool_result", "evicted", "check", "answer"]
 
@@ -29,7 +29,7 @@ _STOPS: dict[Stop, str] = {
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One step. The text in a `model` or a `check` event is a draft."""
+    """One step of a run. The text in a `model` or a `check` event is an unchecked draft."""
 
     type: EventType
     data: dict[str, Any]
@@ -103,6 +103,7 @@ class Answer:
     def with_attempt(
         self, attempt: Attempt, feedback: tuple[str, ...], message: Message
     ) -> "Answer":
+        """This answer with the text and verdicts of `attempt`, and the hooks' `feedback` on it."""
         return replace(
             self,
             answer=attempt.answer,

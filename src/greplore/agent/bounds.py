@@ -39,7 +39,7 @@ _POLL_SECONDS = 0.05
 
 
 class BoundError(Exception):
-    """Ends both loops. It never reaches the caller."""
+    """A bound on one answer was reached. It ends the run, and never reaches the caller."""
 
     def __init__(self, bound: Stop) -> None:
         self.bound: Stop = bound

@@ -45,7 +45,7 @@ class ContextWindow:
 
     @property
     def passages(self) -> list[Passage]:
-        """Those that are still in the window."""
+        """The passages that are still in the window."""
         return [passage for entry in self._entries() for passage in entry.passages]
 
     def add_reply(self, message: Message) -> None:

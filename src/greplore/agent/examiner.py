@@ -39,7 +39,7 @@ _MAX_RANGES_LISTED = 5
 
 @dataclass(frozen=True, slots=True)
 class Examiner:
-    """Turns the drafts of one answer into attempts."""
+    """Verifies each draft of an answer, and makes it an `Attempt` for the hooks to judge."""
 
     corpus: Corpus
     opening: Opening

@@ -113,7 +113,7 @@ DEFAULT_HOOKS: tuple[Hook, ...] = (
 def cited_files(
     *, glob: str | None = None, since: When | None = None, where: Where | None = None
 ) -> Hook:
-    """Every cited file passes these filters, which mean what they do in a search."""
+    """A hook: every cited file passes `glob`, `since` and `where`, as in `Corpus.search`."""
     if where is not None and not isinstance(where, str):
         pairs = where.items() if hasattr(where, "items") else None
         where = ", ".join(f"{k}={v}" for k, v in pairs) if pairs else ", ".join(where)
@@ -140,7 +140,7 @@ def cited_files(
 
 
 def min_score(reranker: str | Reranker, threshold: float) -> Hook:
-    """Every cited passage scores at least `threshold` against the question."""
+    """A hook: `reranker` scores every cited passage at least `threshold` against the question."""
     rerank = load_reranker(reranker)
 
     def min_score(attempt: Attempt) -> str | None:
@@ -164,7 +164,12 @@ def llm_judge(
     model: str | Model | None = None,
     criteria: str = "It answers the question, and the passages support all that it claims.",
 ) -> Hook:
-    """A model, by default the agent's own, reads each answer beside the passages that it cites."""
+    """A hook: a model reads each answer beside the passages that it cites, and must accept it.
+
+    Args:
+        model: The judge. By default, the agent's own model.
+        criteria: What a good answer does, in a sentence or two.
+    """
     judge = None if model is None else load_model(model)
 
     def llm_judge(attempt: Attempt) -> str | None:

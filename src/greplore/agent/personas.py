@@ -31,7 +31,7 @@ class Persona:
         return corpus._narrowed(lambda view: with_glossaries(view, folders))
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the prompt."""
+        """Every field but the prompt."""
         return {
             "name": self.name,
             "path": self.path,
@@ -49,7 +49,7 @@ def find_personas(corpus: Corpus) -> list[Persona]:
 
 
 def find_persona(corpus: Corpus, name: str) -> Persona:
-    """By its name, or else by the path of its file or its folder."""
+    """The persona of `corpus` that has this `name`, or whose file or folder has that path."""
     personas = corpus._with_view(_discover)
     wanted = name.replace("\\", "/").removeprefix("./").strip("/")
     found = [p for p in personas if wanted in (p.name, p.path)][:1] or [

@@ -67,7 +67,7 @@ class Matches(NamedTuple):
     def of(
         cls, files: Sequence[FileMatches], locate: Callable[[Document], Iterator[Spot]]
     ) -> "Matches":
-        """From files in any order."""
+        """Build it from files that are given in any order."""
         ordered = sorted(files, key=lambda file: (-file.score, file.path))
         return cls(sum(file.matches for file in files), ordered.__iter__, locate)
 

@@ -51,7 +51,7 @@ def is_inside(path: str, places: frozenset[str]) -> bool:
 
 
 def keyword(text: str) -> str:
-    """As an index can hold it."""
+    """The value in the form that an index stores."""
     return text.replace("\0", "\u2400")
 
 

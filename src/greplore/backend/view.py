@@ -69,7 +69,7 @@ class View(ABC):
     @property
     @abstractmethod
     def paths(self) -> list[str]:
-        """In order."""
+        """The paths of the files in view, sorted."""
 
     @property
     @abstractmethod
@@ -78,7 +78,7 @@ class View(ABC):
 
     @abstractmethod
     def find_document(self, path: str) -> Document | None:
-        """None if the file is not in view."""
+        """The file at this path, or None if it is not in view."""
 
     @abstractmethod
     def field_values(self, name: str) -> dict[str, list[str]]:
@@ -266,7 +266,7 @@ class View(ABC):
 
 
 def summarise_skips(skipped: Sequence[Skip]) -> str:
-    """Such as `2 hidden, 1 (a scan with no text)`."""
+    """The skipped files counted by reason, such as `2 hidden, 1 (a scan with no text)`."""
     reasons = Counter(skip.reason.partition(":")[0].partition(". ")[0] for skip in skipped)
     return ", ".join(
         f"{count} ({reason})" if " " in reason else f"{count} {reason}"

@@ -18,7 +18,7 @@ _ORIGINS = {
 
 
 def print_progress(event: Event, speaker: str | None = None) -> None:
-    """Drafts are never shown."""
+    """Show a step on standard error. Drafts are never shown, since they are unchecked."""
     who = f"{speaker}: " if speaker else ""
     if event.type == "tool_call":
         note(f"{who}→ {event.data['summary']}")

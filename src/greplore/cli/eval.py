@@ -121,7 +121,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_page(args: argparse.Namespace) -> None:
-    """Before the run, which may be long."""
+    """Refuse an --html file that cannot be written, before a run that may be long."""
     page = Path(args.html).resolve()
     is_in_run = args.out and page.parent == Path(args.out).resolve()
     if page.is_dir() or not (page.parent.is_dir() or is_in_run):

@@ -22,7 +22,7 @@ def uses_colour() -> bool:
 
 
 def styled(text: str, *styles: str) -> str:
-    """Also makes the text printable."""
+    """The text made printable, and in these styles if the output takes colour."""
     text = printable(text)
     if not text or not styles or not uses_colour():
         return text
@@ -50,7 +50,7 @@ def print_json(value: Any) -> None:
 
 
 def note(message: str) -> None:
-    """For what is about the result, not part of it."""
+    """Print a remark about the result to standard error."""
     sys.stdout.flush()
     print(printable(message), file=sys.stderr)
 

@@ -18,7 +18,7 @@ def stem_of(name: str) -> str:
 
 
 def companion_path(folder: str, key: str, kind: Kind) -> str:
-    """`key` is the source's stem or whole name."""
+    """Where a companion lies. `key` is its source's stem, or its whole name."""
     return posixpath.join(folder, COMPANION_FOLDER, f"{key}_{kind}.md")
 
 

@@ -23,10 +23,14 @@ USUAL_THESIS_TOKENS = 80
 
 
 class Compiler:
-    """The sources of a `Corpus`, or of anything that opens as one, and their companions.
+    """Writes the companions of a corpus's sources, and says which are missing or stale.
 
-    `domain` and `author` each name a collection. Without `languages`, a companion is written in
-    the languages that it had before, or else in its source's.
+    Args:
+        corpus: A `Corpus`, or anything that opens as one.
+        domain: Only the sources in this collection.
+        author: The same. With both, a source must be in both.
+        languages: The readers' languages, as in "zh,en". By default a companion keeps the
+            languages that it had, and a new one takes its source's.
     """
 
     def __init__(
@@ -42,6 +46,7 @@ class Compiler:
         self.languages = prompts.parse_languages(languages)
 
     def status(self) -> Status:
+        """Count the sources that are compiled, stale and missing."""
         survey = self._sources.survey(self.languages)
         states = {path: standing.state for path, standing in survey.standings.items()}
         counts = [[*states.values()].count(state) for state in ("compiled", "stale", "missing")]
@@ -50,14 +55,17 @@ class Compiler:
         return Status(len(states), compiled, stale, missing, states, warnings)
 
     def list_needed(self, *, limit: int | None = None, force: bool = False) -> list[str]:
-        """The sources that a run would take, in its order."""
+        """The sources that `run` would take with this `limit` and `force`, in its order."""
         _check_limit(limit)
         return self._queue(self._sources.survey(self.languages), force)[:limit]
 
     def dry_run(
         self, *, context_window: int, limit: int | None = None, force: bool = False
     ) -> Plan:
-        """Count the calls and tokens of a run, without calling a model or writing a file."""
+        """Count the calls and tokens of a run, without calling a model or writing a file.
+
+        `context_window` is the model's, in tokens. `limit` and `force` are as for `run`.
+        """
         _check_limit(limit)
         survey = self._sources.survey(self.languages)
         paths = self._queue(survey, force)[:limit]
@@ -95,7 +103,16 @@ class Compiler:
         jobs: int = 1,
         progress: Callable[[Progress], None] | None = None,
     ) -> Report:
-        """Write what is missing or stale. A source that fails is reported, and the run goes on."""
+        """Write what is missing or stale. A source that fails is reported, and the run goes on.
+
+        Args:
+            model: By its name or as an object. By default $GREPLORE_MODEL.
+            limit: Take at most this many sources.
+            max_minutes: Start no call after this time.
+            force: Rewrite every companion, also those that a person has edited.
+            jobs: How many calls run at once.
+            progress: Called with a `Progress` as the sections of each source are read.
+        """
         check_limits(limit=limit, max_minutes=max_minutes, jobs=jobs)
         deadline = None if max_minutes is None else time.monotonic() + max_minutes * 60
         model = load_model(model)
@@ -113,11 +130,9 @@ class Compiler:
         return report
 
     def check_writable(self, paths: Sequence[str]) -> None:
-        """Refuse sources in a kind of store that takes no files."""
+        """Raise if one of these `paths` is in a store that takes no files, such as an archive."""
         if path := next((p for p in paths if not self._sources.folder(p).is_writable), None):
-            several = ", or choose another root with --domain" * bool(
-                self._sources.folder(path).prefix
-            )
+            several = ", or choose another root with -c" * bool(self._sources.folder(path).prefix)
             raise InputError(
                 f'Companions are written beside their sources, and "{path}" is in a store that '
                 "cannot be written, such as an archive or a web site. "

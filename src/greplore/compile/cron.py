@@ -26,7 +26,12 @@ _FOLDERS = ("GREPLORE_CACHE_DIR", "XDG_CACHE_HOME")
 
 
 def cron_line(schedule: str, arguments: Sequence[str]) -> str:
-    """`arguments` are those of `greplore compile`, and should hold full paths and a model."""
+    """A crontab line that runs `greplore compile`.
+
+    Args:
+        schedule: Cron's five fields, such as "0 5 * * *".
+        arguments: Those of the command. They should hold full paths and a model.
+    """
     fields = schedule.lower().split()
     is_valid = len(fields) == len(_FIELDS) and all(
         _is_item(item, *limits)

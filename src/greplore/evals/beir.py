@@ -41,7 +41,13 @@ class CorpusEvalOptions(TypedDict, total=False):
 def evaluate_beir(
     folder: Place, *, split: str = "test", **options: Unpack[CorpusEvalOptions]
 ) -> Report:
-    """Score retrievers on the BEIR data set in `folder`, by the judgements of one `split`."""
+    """Score retrievers on a data set in BEIR's layout.
+
+    Args:
+        folder: Holds corpus.jsonl, queries.jsonl and qrels/.
+        split: Which judgements of qrels/ to use.
+        options: As for `evaluate_corpus`.
+    """
     with scratch_folder() as files:
         questions, names = _write(Path(folder), files, split)
         report = evaluate_corpus(files, questions, **options)
@@ -53,12 +59,18 @@ def evaluate_beir(
 
 
 def write_beir(folder: Place, target: Path, *, split: str = "test") -> list[Question]:
-    """Write each title and text, and no other field, into `target`. Gives the judged queries."""
+    """Write a BEIR data set as one file a document, and give its judged queries.
+
+    Args:
+        folder: Holds corpus.jsonl, queries.jsonl and qrels/.
+        target: The folder that gets each document's title and text, and no other field.
+        split: Which judgements of qrels/ to use.
+    """
     return _write(Path(folder), target, split)[0]
 
 
 def _write(source: Path, target: Path, split: str) -> tuple[list[Question], dict[str, str]]:
-    """Also gives each document's file, by its id."""
+    """Write the documents. Gives the judged queries, and each document's file by its id."""
     if not source.is_dir():
         raise NotFoundError(f'No folder "{source}". Name the one that holds corpus.jsonl.')
     splits = sorted(file.stem for file in source.glob("qrels/*.tsv"))

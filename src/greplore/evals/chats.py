@@ -53,9 +53,17 @@ def evaluate_longmemeval(
     retry_failed: bool = False,
     progress: TrialProgress | None = None,
 ) -> Report:
-    """Ranks are those of conversations, and evidence is a gold turn shown whole.
+    """Score retrievers on chat histories. Conversations are ranked, and gold turns are evidence.
 
-    A retriever of your own takes a question and every turn as a Hit, and gives some, best first.
+    `embedder`, `reranker`, `budget`, `k`, `question_ids`, `out`, `jobs`, `retry_failed` and
+    `progress` are as for `evaluate_corpus`.
+
+    Args:
+        file: A file in LongMemEval's format, such as longmemeval_s.json.
+        retriever: Names as for `evaluate_corpus`, or a function that takes a question and every
+            turn as a Hit, and gives some of them, best first.
+        distractors: How many conversations a history has, or "all". Give several to compare them.
+        seed: Chooses the conversations that stand beside the gold ones.
     """
     ranks, sizes = checked_ranks(k), checked_sizes(distractors)
     retrievers = load_retrievers(retriever, embedder, reranker)

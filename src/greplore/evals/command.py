@@ -150,7 +150,7 @@ def _split(template: str) -> list[str]:
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """With whatever it left running."""
+    """End the process, and whatever it left running."""
     with suppress(OSError):
         if sys.platform == "win32":
             process.kill()

@@ -60,10 +60,24 @@ def evaluate_corpus(
     retry_failed: bool = False,
     progress: TrialProgress | None = None,
 ) -> Report:
-    """With `exact`, a shown text may differ from the expected one in white space only.
+    """Score retrievers on your own files and questions.
 
-    With `k=()` nothing is ranked, and only the evidence is scored, which is faster.
-    A retriever of your own is a function from a question to its Hits, best first.
+    Args:
+        corpus: A `Corpus`, or a path that opens as one.
+        questions: A CSV, JSON Lines or JSON file, or the questions themselves.
+        collection: Search only this folder.
+        retriever: One or several of "regex", "lexical", "vector", "fused", "NAME+rerank" and
+            "all". A function from a question to its Hits, best first, is a retriever too.
+        embedder: The model of "vector" and "fused", by its name or as an object.
+        reranker: The model that reorders results, by its name or as a function.
+        budget: The bytes of passages within which evidence counts as shown.
+        k: Ranks to report beside 1, 5 and 10. With `()` only evidence is scored, which is faster.
+        exact: A shown text may differ from the expected one in white space only.
+        question_ids: Ask only these questions.
+        out: A folder that keeps the run, so that the same call resumes it.
+        jobs: How many trials run at once. More than one makes the latencies unfair.
+        retry_failed: On resuming, run the failed trials again.
+        progress: Called with the trials done and their total.
     """
     ranks = [] if k in ((), []) else checked_ranks(k)
     retrievers = load_retrievers(retriever, embedder, reranker)
@@ -131,7 +145,7 @@ def evaluate_corpus(
 
 
 class _Finder:
-    """One retriever on one corpus, warm."""
+    """One retriever on one corpus, with the files already read."""
 
     def __init__(
         self, corpus: Corpus, collection: str | None, retriever: Retriever, budget: int, depth: int

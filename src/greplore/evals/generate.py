@@ -50,9 +50,19 @@ def generate_questions(
     max_tokens: int | None = None,
     progress: TrialProgress | None = None,
 ) -> int:
-    """Fill a JSON Lines file of drafts up to `count`, and give the number that it holds.
+    """Have a model draft questions from random passages, and give how many the file then holds.
 
     A draft is kept only if the words that it copied are in the passage.
+
+    Args:
+        corpus: A `Corpus`, or a path that opens as one.
+        count: How many questions the file should hold in the end.
+        path: The JSON Lines file. If it exists, it must hold earlier drafts.
+        collection: Draw passages only from this folder.
+        model: By its name or as an object. By default $GREPLORE_MODEL.
+        seed: Chooses the passages.
+        max_tokens: Stop drafting at this many.
+        progress: Called with the drafts done and their total.
     """
     check_range("generate", count, 1, MAX_QUESTIONS)
     file = Path(path)

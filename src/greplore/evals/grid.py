@@ -66,7 +66,22 @@ def evaluate_agents(
     progress: TrialProgress | None = None,
     load: Callable[[str], Model] = load_model,
 ) -> Report:
-    """Only with `out` can a run be resumed. `load` makes a model of a name."""
+    """Have agents answer LongMemEval's questions, in every combination of the factors given.
+
+    `file`, `retriever`, `distractors`, `embedder`, `reranker`, `budget`, `seed`, `question_ids`,
+    `out`, `jobs`, `retry_failed` and `progress` are as for `evaluate_longmemeval`.
+
+    Args:
+        judge: The model that grades the answers.
+        model: The models that answer.
+        harness: "greplore", "claude", "codex", "gemini" or a command, or several of these.
+        delivery: How results reach the model: "inline", "file", or both in a list.
+        preset: "paper" fills in the factors of Sen et al. (arXiv 2605.15184).
+        repeats: How often each trial runs.
+        max_tokens: Start no call that would take the whole run past this many.
+        timeout: Seconds for each run of a harness that is a command.
+        load: Makes a model of a name.
+    """
     if preset not in (None, "paper"):
         raise InputError(f'No preset "{preset}". The only one is paper.')
     check_range("repeats", repeats, 1, MAX_REPEATS)

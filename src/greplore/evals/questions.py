@@ -54,7 +54,12 @@ class Question:
 def read_questions(
     place: Place, is_file: Callable[[str], bool] = lambda _: False
 ) -> list[Question]:
-    """`is_file` tells which values of a column called only "expected" name a file."""
+    """Read labelled questions.
+
+    Args:
+        place: A CSV, JSON Lines or JSON file.
+        is_file: Tells which values of a column called only "expected" name a file.
+    """
     path = existing_file(place)
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f'"{path}" is over {MAX_FILE_BYTES // 10**6} MB. Split it.')

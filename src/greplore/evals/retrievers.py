@@ -97,7 +97,7 @@ def load_retrievers(
 
 
 def checked_ranks(k: int | Sequence[int]) -> list[int]:
-    """The usual ranks, and these."""
+    """The ranks to report: the usual ones, and those asked for."""
     ranks = [*DEFAULT_K, *([k] if isinstance(k, int) else k)]
     for each in ranks:
         check_range("k", each, 1, MAX_LIMIT)
@@ -115,7 +115,7 @@ def retrieval_settings(
     reranker: str | Reranker | None,
     budget: int,
 ) -> dict[str, Any]:
-    """Checked, and in the form that a journal keeps."""
+    """Check the retrievers' settings, and give them as a journal keeps them."""
     check_range("budget", budget, 1, MAX_BUDGET)
     name = getattr(embedder, "name", embedder) or os.environ.get("GREPLORE_EMBEDDER")
     is_embedded = any(each.embedder is not None for each in retrievers)

@@ -37,7 +37,7 @@ def arms_table(report: Results) -> Table:
 
 
 def types_table(report: Results) -> Table:
-    """Empty if the questions are all of one type."""
+    """The first metric by question type. Empty if the questions are all of one type."""
     types = sorted({trial.type for trial in report.trials})
     metric = report.columns[0]
     rows = [[label_of(metric), *types]]

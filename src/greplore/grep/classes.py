@@ -39,7 +39,7 @@ def word_members() -> str:
 
 
 def is_word_char(char: str) -> bool:
-    """Whether `word_members` holds it."""
+    """Whether a character is part of a word, as `word_members` defines it."""
     category = unicodedata.category(char)
     return char == "_" or category[0] == "L" or category in ("Nd", "Nl", "Mc") or _is_vowel(char)
 

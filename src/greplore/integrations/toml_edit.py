@@ -75,7 +75,7 @@ def _holder(statements: list[_Statement], path: tuple[str, ...]) -> _Statement |
 
 
 def _rewritten(text: str, holder: _Statement, path: tuple[str, ...], value: Any) -> str:
-    """None removes the value."""
+    """The text with this value set, or removed if it is None."""
     written, keys = text[holder.start : holder.end], holder.path[len(holder.table) :]
     whole = table = tomllib.loads(written)
     for key in path[len(holder.table) : -1]:

@@ -107,8 +107,14 @@ class Model(Protocol):
     ) -> Reply:
         """Return a finished reply, or raise a ModelError.
 
-        `on_text` turns streaming on. It shows progress, and hears failed tries too: the
-        reply's own text is what counts. `deadline` is a reading of `time.monotonic()`.
+        Args:
+            messages: The conversation so far.
+            tools: What the model may call.
+            max_tokens: The most that the reply may take, with its reasoning.
+            on_text: Turns streaming on, and is called with each piece of text. It hears failed
+                tries too, so use it only to show progress.
+            deadline: When to give up, as a reading of `time.monotonic()`.
+            cancel: Setting it closes the connection.
         """
 
 

@@ -17,7 +17,7 @@ Reranker = Callable[[str, Sequence[str]], Sequence[float]]
 
 
 def load_reranker(spec: str | Reranker) -> Reranker:
-    """A checked reranker, from a function, a folder or a Hugging Face OWNER/MODEL."""
+    """A reranker whose scores are checked. `spec` is a function, a folder or OWNER/MODEL."""
     if not isinstance(spec, str) and not callable(spec):
         raise InputError("A reranker is a name, or a function of a query and a list of texts.")
     score = _cross_encoder(OnnxModel(spec, MAX_TOKENS)) if isinstance(spec, str) else spec

@@ -81,7 +81,7 @@ class Store(Protocol):
         """
 
     def read(self, path: str) -> bytes | FieldedText:
-        """Raises OSError for a failure that may pass."""
+        """A file's bytes. Raises OSError for a failure that a later try may not meet."""
 
     def locate(self, path: str) -> str | None:
         """The file's place on this machine, if it has one."""

@@ -14,7 +14,7 @@ HEAD_CHARS = 2048
 
 
 class FileKind(IntEnum):
-    """The index stores these numbers."""
+    """What a file is for. The index stores these numbers, so they must not change."""
 
     PROSE = 0  # documentation, notes, books, and whatever is none of the others
     SOURCE = 1

@@ -94,13 +94,8 @@ class Outline:
     def stretch_at(self, offset: int, length: int) -> tuple[int, int]:
         """The range around an offset in which no section starts or ends."""
         at = bisect_right(self._edges, offset)
-        return self._edges[at - 1] if at else 0, self._edges[at] if at < len(
-            self._edges
-        ) else length
-
-    def block_index(self, offset: int) -> int:
-        """The place in `blocks` of the last one that starts at or before an offset, or -1."""
-        return bisect_right(self.blocks, offset, key=lambda block: block.start) - 1
+        start = self._edges[at - 1] if at else 0
+        return start, self._edges[at] if at < len(self._edges) else length
 
     def header_at(self, offset: int) -> str | None:
         """The header row of the table that an offset is in."""

@@ -105,7 +105,7 @@ def _plain(name: str) -> str:
 
 
 def _converted(value: Any, kind: str) -> Any:
-    """None if it cannot be one."""
+    """The value as the type that the schema asks for, or None if it cannot be converted."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     with suppress(ValueError, OverflowError, RecursionError):
         if kind == "string":

@@ -20,7 +20,7 @@ _MAX_PATH_CHARS = 4096
 
 
 def readable(view: View) -> View:
-    """What search sees."""
+    """The files that the tools may read, which are those that search reads."""
     return view.with_roles("source", "companion")
 
 
@@ -44,7 +44,7 @@ def globs_in(glob: str | None) -> list[str]:
 
 
 def relative(view: View, given: str) -> str:
-    """The empty path is the root."""
+    """A path relative to the root, which is itself the empty path."""
     if given in view:
         return given
     if len(given) > _MAX_PATH_CHARS or "\0" in given:

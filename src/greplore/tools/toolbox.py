@@ -124,7 +124,7 @@ class Toolbox:
         return self._tools[name]
 
     def only(self, *names: str) -> Self:
-        """A toolbox of just these, in this order."""
+        """A toolbox of just the tools with these `names`, in this order."""
         toolbox = copy.copy(self)
         toolbox._tools = {name: self[name] for name in names}
         return toolbox

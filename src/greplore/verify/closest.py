@@ -52,7 +52,7 @@ class _Units:
 
 
 def closest_in(text: str, wording: Wording) -> Likeness | None:
-    """None if nothing in the text is near."""
+    """The wording in a text that is nearest to a quotation, or None if nothing is near."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     source = _Units(text, numbers)
     parts = [units for part in wording.parts if (units := _Units(part.text, numbers)).words]

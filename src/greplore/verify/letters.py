@@ -136,7 +136,7 @@ class Letters:
         )
 
     def _splits_number(self, n: int) -> bool:
-        """As the space in "1, 200" does."""
+        """Whether a space after character `n` splits a number, as the one in "1, 200" does."""
         text = self.text
         if text[n] in _NUMBER_MARKS and text[n + 1].isdigit():
             return text[n] == "." or text[n - 1 : n].isdigit()

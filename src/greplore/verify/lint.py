@@ -116,7 +116,7 @@ def _read(file: Path) -> tuple[str, Callable[[str], bytes]]:
 
 
 def _body(text: str) -> str:
-    """The marks in front matter are its syntax."""
+    """The text with its front matter blanked, since quotation marks there are only syntax."""
     end = front_matter_end(text)
     return re.sub(r"[^\r\n]", " ", text[:end]) + text[end:]
 

@@ -68,7 +68,7 @@ class Quotation:
 
 
 def find_citations(text: str) -> list[Citation]:
-    """In order, leaving out those in code."""
+    """The citations in a text, in order, leaving out those in code."""
     return read_answer(text).citations
 
 

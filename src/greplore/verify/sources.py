@@ -89,7 +89,7 @@ class Sources:
         return (each for each in places.holding_all(beside=beside) if self.is_source(each.document))
 
     def is_source(self, document: Document) -> bool:
-        """A saved copy of the answer is none."""
+        """Whether a file counts as evidence. A saved copy of the answer does not."""
         if document.path not in self._counts:
             is_answer = (
                 len(self._answer) <= document.body.length <= 2 * len(self._answer) + 8

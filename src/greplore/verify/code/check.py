@@ -94,7 +94,7 @@ class CodeChecker:
     def _occurrences(
         self, claim: Claim, snippet: Snippet, citation: Citation, path: str
     ) -> Iterator[Claim]:
-        """Those from the cited lines on, then all."""
+        """Where the code stands: first from the cited lines on, then in the whole file."""
         excerpt, text = self._text_of(citation, path)
         body = self._sources.scope.document(path).body
         near = body.line_offset(citation.start_line - NEARBY_LINES) - excerpt.offset

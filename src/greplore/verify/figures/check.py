@@ -194,7 +194,7 @@ class FigureChecker:
 
     @cached_property
     def _whole(self) -> list[_Stretch] | None:
-        """Every source, if they are few and short."""
+        """The text of every source, if they are few and short."""
         scope = self._sources.scope
         documents = list(scope.documents()) if len(scope) <= _WHOLE_FILES else None
         if documents is None or sum(each.body.length for each in documents) > _WHOLE_CHARS:

@@ -77,7 +77,7 @@ def _spelt(text: str) -> tuple[Date, ...]:
 
 @lru_cache(maxsize=1024)
 def _numeric(text: str) -> tuple[Date, ...]:
-    """03/04/2026 is read both ways."""
+    """The dates that digits may mean: 03/04/2026 is read both ways."""
     from dateutil.parser import parse
 
     dates: dict[Date, None] = {}
