@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,12 @@ def write_files(folder, files):
             content = content["text"].encode(content["encoding"])
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
+
+
+def blocks(page, language):
+    """The code blocks of a page of the project's docs that are in this language."""
+    text = (PROJECT / page).read_text("utf-8")
+    return re.findall(rf"(?ms)^```(?:{language})\n(.*?)^```", text)
 
 
 def cases(name):

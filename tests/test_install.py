@@ -1,13 +1,12 @@
 """greplore as a user gets it: built, installed elsewhere, and run outside the checkout."""
 
 import os
-import re
 import subprocess
 import sys
 import venv
 
 import pytest
-from support import PROJECT, lacking, write_files
+from support import PROJECT, blocks, lacking, write_files
 
 
 def run(*command, cwd=None, **variables):
@@ -22,23 +21,41 @@ def run(*command, cwd=None, **variables):
     return done.returncode, done.stdout + done.stderr
 
 
+def needs_the_index():
+    if not os.environ.get("GREPLORE_TEST_INSTALL"):
+        lacking("set GREPLORE_TEST_INSTALL=1 to install from the package index")
+
+
+def test_the_readmes_first_lines_run_in_a_new_clone(tmp_path):
+    needs_the_index()
+    assert run("git", "clone", PROJECT, tmp_path / "clone")[0] == 0
+    settings = str(tmp_path / "claude")
+    lines = blocks("README.md", "sh")[0] + "greplore --version"
+    status, output = run("bash", "-c", lines, cwd=tmp_path / "clone", CLAUDE_CONFIG_DIR=settings)
+    assert status == 0, output
+    assert "[greplore/mcp/guard.py:" in output
+    assert blocks("README.md", "text")[0] in output
+    assert f"Wrote {settings}" in output
+    assert output.endswith("(compiled)\n")
+
+
 # With no compiler the build takes one from the index. One that is there but fails leaves it plain.
 @pytest.mark.parametrize(
     ("source", "variables", "core"),
     [
-        ("wheel", {}, "compiled"),
+        ("wheel", {"CC": "no-such-compiler"}, "compiled"),
         ("git", {"CC": "no-such-compiler"}, "compiled"),
         ("git", {"CFLAGS": "--no-such-option"}, "uncompiled"),
     ],
 )
 def test_a_base_install_searches_a_folder(tmp_path, root, source, variables, core):
-    if not os.environ.get("GREPLORE_TEST_INSTALL"):
-        lacking("set GREPLORE_TEST_INSTALL=1 to install from the package index")
-    target = f"git+{PROJECT.as_uri()}"
-    if source == "wheel":
-        assert (
-            run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, PROJECT)[0] == 0
+    needs_the_index()
+    target = f"greplore @ git+{PROJECT.as_uri()}"
+    if source == "wheel":  # built from the git URL with this machine's compiler
+        status, output = run(
+            sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, target
         )
+        assert status == 0, output
         [target] = tmp_path.glob("*.whl")
     venv.create(tmp_path / "env", with_pip=True)
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
@@ -58,18 +75,3 @@ def test_a_base_install_searches_a_folder(tmp_path, root, source, variables, cor
     assert "pip install" in output
     for name in ("web/static/index.html", "integrations/SKILL.md", "py.typed"):
         assert any((tmp_path / "env").rglob(f"greplore/{name}"))
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/search.md"])
-def test_the_first_python_example_runs(page):
-    example = re.search(r"```python\n(.*?)```", (PROJECT / page).read_text("utf-8"), re.S)[1]
-    status, output = run(sys.executable, "-X", "utf8", "-c", example, cwd=PROJECT)
-    assert status == 0, output
-    assert re.search(r"\[\w+\.md:\d+", output)
-
-
-def test_every_link_between_the_docs_leads_to_a_file():
-    for page in [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]:
-        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"

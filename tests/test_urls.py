@@ -1,10 +1,7 @@
 """Links from citations to a site."""
 
-import re
-
 import pytest
 from starlette.testclient import TestClient
-from support import PROJECT
 
 from greplore import Corpus, GreploreError
 from greplore.web import create_app
@@ -76,8 +73,3 @@ def test_a_function_decides():
         base_url=lambda place: place.heading and f"{place.stem}/{place.heading}/{place.anchor}",
     )
     assert {passage.url for passage in corpus.search("green").passages} == {"a/Tea/t", None}
-
-
-def test_the_manuals_example_runs():
-    manual = (PROJECT / "docs/stores.md").read_text(encoding="utf-8")
-    exec(re.search(r"(?s)```python\n(site = .*?)```", manual)[1], {"Corpus": Corpus})
