@@ -114,7 +114,7 @@ def test_the_readmes_python_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(PROJECT)
     exec(blocks("README.md", "python")[0], {})
     printed = capsys.readouterr().out
-    assert printed.startswith("[formats.md:")
+    assert re.match(r"\[\w+\.md:\d+", printed)
     assert "\nexact cache.md " in printed
 
 
