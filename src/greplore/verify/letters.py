@@ -60,7 +60,7 @@ class Letters:
         beside = [n for n in (at - 1, at + length) if 0 <= n < len(self.text)]
         if any(self.origins[n] in (origins[0], origins[-1]) and self._is_word(n) for n in beside):
             return False
-        if not keeps_spelling(self.original[slice(*self.span(at, length))], wanted.original):
+        if not keeps_spelling(self.original, *self.span(at, length), wanted.original):
             return False
         if self.original.startswith(wanted.original, origins[0]):
             return True
