@@ -11,6 +11,7 @@ from greplore.text.decode import codec_named, decode, detect_encoding, is_binary
 RUSSIAN = "Городская библиотека закрыта по понедельникам и в праздничные дни.\n"
 JAPANESE = "図書館は月曜日が休みです。本を返すときは入口の箱に入れてください。\n"
 CHINESE = "太阳病，头痛发热，汗出恶风者，桂枝汤主之。\n"
+HEBREW = "הספרייה העירונית סגורה בימי שני ובחגים, ואפשר להחזיר ספרים בכניסה.\n"
 KOREAN = "도서관은 월요일에 문을 닫습니다. 책은 입구의 상자에 넣어 주세요.\n"
 
 
@@ -49,6 +50,14 @@ def test_a_cut_or_a_stray_byte_anywhere_keeps_the_encoding(text, codec):
 def test_a_byte_that_the_encoding_lacks_costs_one_character(text, codec):
     line = text.encode(codec)
     assert decode(line * 5 + b"\x98" + line) == text * 5 + "\ufffd" + text
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"), [(HEBREW, "cp1255"), (CHINESE, "gb18030"), (KOREAN, "iso2022_kr")]
+)
+def test_a_stray_byte_early_in_one_long_line_keeps_the_encoding(text, codec):
+    data = (text.strip() * 200).encode(codec)
+    assert detect_encoding(data[:41] + b"\xff" + data[41:]).codec == codec
 
 
 def test_a_guess_from_little_evidence_is_unsure():

@@ -1,16 +1,21 @@
 """The one decoder: bytes as people save them, to text.
 
-chardet judges every file that has no byte-order mark and is not UTF-8. It rules an encoding out
-for one stray byte or NUL, so the lines around it keep such a file from being lost.
+chardet chooses the encoding of every file that names none and is not UTF-8. It rules an encoding
+out for one stray byte or NUL, so it is also shown the text without them.
 """
 
 import codecs
 from functools import lru_cache, partial
 from io import BytesIO
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 HEAD_BYTES = 8192
+# chardet's time grows with its input, and it has settled by this size.
+_SAMPLE_BYTES = 4096
+# chardet's confidence. Under the first the user is warned. Over the second it is asked only once.
+_UNSURE, _SURE = 0.2, 0.6
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = {
@@ -27,9 +32,6 @@ _MEDIA_SIGNATURES = (b"GIF8", b"RIFF", b"wOFF", b"wOF2", b"\0\0\1\0", b"\x1aE\xd
 # Text has none of these. ISO 2022 shifts between character sets with 14, 15 and 27.
 _CONTROLS = bytes([*range(8), *range(16, 26), *range(28, 32)])
 _ASCII = bytes(range(128))
-_MULTIBYTE = ("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949")
-# In these some bytes are invalid, so a stray one can rule the encoding out.
-_STRICT = (*_MULTIBYTE, "cp874", *(f"cp{page}" for page in range(1250, 1259)))
 
 
 class Encoding(NamedTuple):
@@ -84,9 +86,8 @@ def detect_encoding(data: bytes, declared: str | None = None) -> Encoding:
         return Encoding("utf-8" if is_utf8 else declared)
     if wide := _wide(data[:HEAD_BYTES]):
         return Encoding(wide)
-    if b"\x1b" in data and b"\x1b$" in data and len(data.translate(None, _ASCII)) < 2:
-        return _legacy(data.decode("ascii", "ignore").encode())  # ISO 2022 has only seven bits
-    return Encoding("utf-8") if _is_utf8(data) else _legacy(data)
+    is_iso2022 = b"\x1b" in data and b"\x1b$" in data and data.isascii()
+    return Encoding("utf-8") if _is_utf8(data) and not is_iso2022 else _legacy(data)
 
 
 @lru_cache(256)
@@ -129,37 +130,37 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _legacy(data: bytes) -> Encoding:
-    # chardet scores only the start of what it is given, so plain lines are left out. The first
-    # stays, since it may declare an encoding.
+    # chardet scores only the start of its input, so it gets the lines that are not ASCII, and the
+    # first line, which may declare an encoding.
     lines = iter(partial(BytesIO(data).readline, 512), b"")
     telling = (line for line in lines if not line.isascii() or b"\x1b" in line)
-    sample = b"".join([next(lines), *islice(telling, 400)]).translate(None, _CONTROLS)
-    # Chinese, Japanese and Korean show in a few lines, and this look takes a tenth of the time.
-    confidence, codec = _detect(sample, is_quick=True)
-    if confidence >= 0.35 and codec in _MULTIBYTE:
-        return Encoding(codec)
-    high = len(sample.translate(None, _ASCII))
-    confidence, codec = _detect(sample)
-    for strict in _STRICT if high > 16 else ():
-        mended = sample.decode(strict, "ignore").encode(strict, "ignore")
-        is_stray = 0 < len(sample) - len(mended) <= (3 if strict in _MULTIBYTE else 1)
-        if is_stray and (found := _detect(mended))[1] == strict and found[0] > confidence:
-            confidence, codec = found
-    unsure = confidence < 0.2
-    # For a stray byte or two in ASCII, chardet names any encoding at all.
-    return Encoding("cp1252" if unsure and high < 4 else codec, unsure=unsure)
+    sample = b"".join([next(lines), *islice(telling, 400)])
+    sample = sample[:_SAMPLE_BYTES].translate(None, _CONTROLS)
+    found = _detect(sample)
+    mended = _without_stray_byte(sample) if found[0] < _SURE else []
+    confidence, codec = max([found, *map(_detect, mended)], key=itemgetter(0))
+    # If only ASCII is left, nothing shows what the other bytes meant.
+    return Encoding(codec, unsure=confidence < _UNSURE or any(map(bytes.isascii, mended)))
 
 
-def _detect(data: bytes, *, is_quick: bool = False) -> tuple[float, str]:
+def _without_stray_byte(sample: bytes) -> list[bytes]:
+    """What is left of the sample in each encoding that it is all but valid in."""
+    import webencodings
+
+    names = filter(None, map(codec_named, set(webencodings.LABELS.values())))
+    mended = {sample.decode(name, "ignore").encode(name, "ignore") for name in names}
+    # Where characters take two bytes, a stray one spoils some of those that follow it.
+    most = 3 + len(sample.translate(None, _ASCII)) // 100
+    return sorted(each for each in mended if 0 < len(sample) - len(each) <= most)
+
+
+def _detect(data: bytes) -> tuple[float, str]:
     """chardet's confidence, and its codec."""
     import chardet
 
+    # Shift_JIS-2004 ties with cp932, and reads \ as ¥.
     found = chardet.detect(
-        data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB if is_quick else chardet.EncodingEra.ALL,
-        max_bytes=512 if is_quick else len(data),
-        exclude_encodings=["shift_jis_2004"],  # it ties with cp932, and reads \ as ¥
-        prefer_superset=False,  # or ISO 8859-5 would be read as Windows-1251
-        compat_names=False,
+        data, compat_names=False, prefer_superset=False, exclude_encodings=["shift_jis_2004"]
     )
-    return found["confidence"], codec_named(found["encoding"] or "") or "cp1252"
+    codec = codec_named(found["encoding"] or "")
+    return (found["confidence"], codec) if codec else (0, "cp1252")
