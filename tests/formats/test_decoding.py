@@ -6,7 +6,8 @@ import pytest
 
 from greplore import Corpus
 from greplore.errors import InputError
-from greplore.text.decode import codec_named, decode, detect_encoding, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import codec_named, decode, detect_encoding
 
 RUSSIAN = "Городская библиотека закрыта по понедельникам и в праздничные дни.\n"
 JAPANESE = "図書館は月曜日が休みです。本を返すときは入口の箱に入れてください。\n"
@@ -85,7 +86,8 @@ def test_an_unknown_encoding_is_refused(root, name):
 
 def test_utf8_needs_no_detector():
     script = (
-        "import sys; from greplore.text.decode import *; data = 'déjà vu'.encode() * 9;"
+        "import sys; from greplore.text.decode import *; from greplore.text.binary import *;"
+        "data = 'déjà vu'.encode() * 9;"
         "is_binary(data); decode(data); decode(data + b'\\0\\xff'); print('chardet' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"

@@ -19,7 +19,8 @@ from greplore.formats import (
     why_binary,
 )
 from greplore.sources.store import FieldedText, Store, bytes_of
-from greplore.text.decode import detect_encoding, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import detect_encoding
 
 OUT_OF_MEMORY = f"{CANNOT_READ}: there is not enough memory"
 

@@ -14,7 +14,8 @@ from greplore.cli.options import (
 from greplore.cli.output import marked, note, print_json, styled, uses_colour
 from greplore.corpus import Corpus
 from greplore.errors import InputError, NotFoundError
-from greplore.text.decode import decode, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import decode
 from greplore.text.lines import count_line_ends
 from greplore.verify.quotations import MAX_ANSWER_BYTES, find_citations
 from greplore.verify.result import Claim, Quote, Verification

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from greplore.errors import InputError
 from greplore.evals.journal import Place
 from greplore.evals.reading import existing_file, records_in
-from greplore.text.decode import decode, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import decode
 
 T = TypeVar("T")
 

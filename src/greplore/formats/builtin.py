@@ -18,7 +18,7 @@ from greplore.formats.extracted import ENCRYPTED, Extracted, Refusal, brief
 from greplore.formats.ole import OLE_SIGNATURE, open_container
 from greplore.formats.options import ReadOptions
 from greplore.formats.registry import Format
-from greplore.text.decode import is_binary
+from greplore.text.binary import is_binary
 
 NEEDS_EXTRA = f'needs the "formats" extra. {install_hint("formats")}'
 # The rest of the time limit is for handing back what was read until then.

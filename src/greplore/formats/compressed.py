@@ -10,7 +10,8 @@ from greplore.formats.context import Context
 from greplore.formats.extracted import Extracted, Refusal
 from greplore.formats.registry import COMPRESSED, format_of, mail_format
 from greplore.formats.unsupported import why_binary
-from greplore.text.decode import HEAD_BYTES, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import HEAD_BYTES
 
 
 def extract(data: bytes, context: Context) -> Extracted:

@@ -11,7 +11,8 @@ from greplore.formats.extracted import Extracted, Refusal, brief
 from greplore.formats.options import ReadOptions
 from greplore.formats.registry import TIME_LIMIT_VARIABLE
 from greplore.formats.unsupported import why_binary
-from greplore.text.decode import detect_encoding, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import detect_encoding
 
 # Enough for a document in an archive, attached to a forwarded message in a compressed mailbox.
 MAX_DEPTH = 5

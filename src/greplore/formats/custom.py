@@ -21,7 +21,8 @@ from greplore.disk import MAX_UNPACKED_BYTES, TOO_LARGE, file_stamp
 from greplore.errors import InputError
 from greplore.formats.extracted import Extracted, Refusal, brief
 from greplore.formats.workers import import_folders
-from greplore.text.decode import decode, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import decode
 
 # Inside a longer argument, as in `sh -c "cat {}"`, a file's name could be read as code.
 _PLACEHOLDER = re.compile(r"(-{0,2}[\w-]+=)?\{\}")

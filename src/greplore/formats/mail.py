@@ -17,7 +17,8 @@ from greplore.formats.context import Context
 from greplore.formats.extracted import Extracted, Refusal, brief
 from greplore.formats.html import add_paragraphs, declared_codec
 from greplore.structure.front_matter import Fields
-from greplore.text.decode import codec_named, decode, detect_encoding, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import codec_named, decode, detect_encoding
 from greplore.text.lines import with_lf
 
 HEADERS = ("Subject", "From", "To", "Cc", "Bcc", "Reply-To", "Date", "Message-ID")

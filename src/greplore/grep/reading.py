@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
 from itertools import chain
 
-from greplore.text.decode import HEAD_BYTES, detect_encoding, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import HEAD_BYTES, detect_encoding
 
 CHUNK_BYTES = 4 << 20
 

@@ -21,8 +21,9 @@ from greplore.index.segment import CONTINUES, ENDS_IN_LINE, Segment, encode
 from greplore.structure.front_matter import Fields, front_matter
 from greplore.structure.headings import find_headings
 from greplore.structure.kinds import HEAD_CHARS, kind_of_file
+from greplore.text.binary import is_binary
 from greplore.text.chars import HYPHENS
-from greplore.text.decode import HEAD_BYTES, Encoding, detect_encoding, is_binary
+from greplore.text.decode import HEAD_BYTES, Encoding, detect_encoding
 from greplore.text.lines import count_line_ends
 
 # The first extent holds nearly any book whole. Later ones are small, so that adding a line to a

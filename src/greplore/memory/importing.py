@@ -23,7 +23,8 @@ from greplore.sources.local import LocalStore
 from greplore.sources.rules import Rules
 from greplore.sources.store import Skip
 from greplore.structure.front_matter import front_matter
-from greplore.text.decode import decode, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import decode
 from greplore.text.lines import split_lines
 
 _MARKDOWN = (".md", ".markdown")

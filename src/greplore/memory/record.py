@@ -19,7 +19,8 @@ from greplore.errors import InputError
 from greplore.memory.header import FORMAT_FIELD, KNOWN_FIELDS, quoted, read_header
 from greplore.memory.kinds import CONVERSATION, KIND_NAME
 from greplore.structure.front_matter import MAX_FRONT_MATTER_CHARS, Fields
-from greplore.text.decode import decode, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import decode
 from greplore.text.lines import LINE_END, count_line_ends
 
 FORMAT = "1"

@@ -18,7 +18,7 @@ _SAMPLE_BYTES = 4096
 _UNSURE, _SURE = 0.2, 0.6
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = {
+BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -26,11 +26,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     b"\x84\x31\x95\x33": "gb18030",
 }
-_BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\x7fELF", b"\x1f\x8b")
-# Pictures, fonts and films that most checkouts hold. Text could open so, but not with controls too.
-_MEDIA_SIGNATURES = (b"GIF8", b"RIFF", b"wOFF", b"wOF2", b"\0\0\1\0", b"\x1aE\xdf\xa3")
 # Text has none of these. ISO 2022 shifts between character sets with 14, 15 and 27.
-_CONTROLS = bytes([*range(8), *range(16, 26), *range(28, 32)])
+CONTROL_BYTES = bytes([*range(8), *range(16, 26), *range(28, 32)])
 _ASCII = bytes(range(128))
 
 
@@ -56,21 +53,6 @@ def decode(data: bytes, declared: str | None = None) -> str:
     return detect_encoding(data, declared).decode(data)
 
 
-def is_binary(data: bytes, declared: str | None = None) -> bool:
-    """Judge a file by its first HEAD_BYTES. `declared` is as for `detect_encoding`."""
-    head = data[:HEAD_BYTES]
-    if head.startswith(_BINARY_SIGNATURES):
-        return True
-    if declared:
-        head = head.decode(declared, "replace").encode("utf-8", "replace")
-    # One stray control byte, or the zeros that a crash leaves after a log, is still text.
-    body = head.strip(b"\0") if head.count(b"\0") < len(head) - 64 else head
-    controls = len(body) - len(body.translate(None, _CONTROLS))
-    if controls <= 1 + len(body) // 100 or head.startswith((*_MARKS,)):
-        return False
-    return head.startswith(_MEDIA_SIGNATURES) or not _wide(head)
-
-
 def detect_encoding(data: bytes, declared: str | None = None) -> Encoding:
     """The encoding of a file, or of its first part, which may end inside a character.
 
@@ -78,13 +60,13 @@ def detect_encoding(data: bytes, declared: str | None = None) -> Encoding:
     It is believed unless the file has a byte-order mark or is plainly UTF-8, which shows that it
     was saved again since.
     """
-    for mark, codec in _MARKS.items():
+    for mark, codec in BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return Encoding(codec, mark)
     if declared:
         is_utf8 = not (data.isascii() or declared.startswith("utf")) and _is_utf8(data)
         return Encoding("utf-8" if is_utf8 else declared)
-    if wide := _wide(data[:HEAD_BYTES]):
+    if wide := wide_codec(data[:HEAD_BYTES]):
         return Encoding(wide)
     is_iso2022 = b"\x1b" in data and b"\x1b$" in data and data.isascii()
     return Encoding("utf-8") if _is_utf8(data) and not is_iso2022 else _legacy(data)
@@ -106,7 +88,7 @@ def codec_named(label: str) -> str | None:
     return None if name.endswith(("escape", "punycode")) else larger.get(name, name)
 
 
-def _wide(head: bytes) -> str | None:
+def wide_codec(head: bytes) -> str | None:
     """UTF-16 or UTF-32 without a mark. A lone NUL, or a run of them, is damage to other text."""
     if len(head) > 4 and head.replace(b"\0" * 4, b"").count(b"\0") < 2:
         return None
@@ -135,7 +117,7 @@ def _legacy(data: bytes) -> Encoding:
     lines = iter(partial(BytesIO(data).readline, 512), b"")
     telling = (line for line in lines if not line.isascii() or b"\x1b" in line)
     sample = b"".join([next(lines), *islice(telling, 400)])
-    sample = sample[:_SAMPLE_BYTES].translate(None, _CONTROLS)
+    sample = sample[:_SAMPLE_BYTES].translate(None, CONTROL_BYTES)
     found = _detect(sample)
     mended = _without_stray_byte(sample) if found[0] < _SURE else []
     confidence, codec = max([found, *map(_detect, mended)], key=itemgetter(0))

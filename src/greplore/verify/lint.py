@@ -11,7 +11,8 @@ from greplore.disk import write_atomically
 from greplore.errors import InputError, NotFoundError
 from greplore.sources.store import PERSONA_SUFFIX
 from greplore.structure.front_matter import front_matter_end
-from greplore.text.decode import detect_encoding, is_binary
+from greplore.text.binary import is_binary
+from greplore.text.decode import detect_encoding
 from greplore.text.lines import count_line_ends, line_start
 from greplore.verify.marks import MARKS
 from greplore.verify.quotations import MAX_ANSWER_BYTES
