@@ -22,6 +22,7 @@ UNCHECKED = {"greplore.text.folding", "greplore.index.inverter", "greplore.index
 DIRECTIVES = {
     "annotation_typing": False,  # the annotations are for mypy, and the C types in the .pxd
     "infer_types": True,
+    "auto_pickle": False,
     "wraparound": False,
     "cdivision": True,
     "initializedcheck": False,

@@ -96,7 +96,7 @@ class BatchWriter:
                 self._has_begun = True
                 if not self._add(job, extent):
                     self._save()
-                    self._add(job, extent)
+                    self._add(job, extent)  # an empty segment holds the largest extent
                 if not self._unsaved or self._unsaved[-1] is not job:
                     self._unsaved.append(job)
         except OSError as error:

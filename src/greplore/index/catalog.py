@@ -15,10 +15,8 @@ from greplore.arrays import zeros
 from greplore.index.document import FileLayout, IndexedDocument
 from greplore.index.indexer import StoreSnapshot
 from greplore.index.segment import Segment
+from greplore.index.totals import add_sizes, file_numbers
 from greplore.sources.store import Entry, Skip
-
-# What a 32-bit number holds. Folding can make a file of 1 GiB longer than this.
-_LARGEST_SIZE = 2**31 - 1
 
 
 class PlacedSegment(NamedTuple):
@@ -69,9 +67,7 @@ class Catalog:
         # The extents of each file that has several.
         self.chains = {bisect_left(self.paths, path): each for path, each in chains.items()}
         self._layouts: dict[int, FileLayout] = {}
-        self.files = zeros(len(paths))  # for each extent
-        for file, extent in enumerate(self._openings):
-            self.files[extent] = file
+        self.files = file_numbers(self._openings, len(paths))  # for each extent
         for file, extents_of_file in self.chains.items():
             for extent in extents_of_file:
                 self.files[extent] = file
@@ -120,11 +116,7 @@ class Catalog:
         """Each file's folded size, about its bytes as UTF-8."""
         sizes = zeros(len(self.paths))
         for segment, first, _, _ in self.placed:
-            for extent, size in enumerate(segment.sizes, first):
-                if self.live[extent]:
-                    file = self.files[extent]
-                    size += sizes[file]
-                    sizes[file] = size if size < _LARGEST_SIZE else _LARGEST_SIZE
+            add_sizes(sizes, memoryview(self.files)[first:], self.live[first:], segment.sizes)
         return sizes
 
     def _layout(self, file: int) -> FileLayout:

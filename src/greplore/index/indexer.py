@@ -1,7 +1,6 @@
 """Keep one store's segments in step with its files, redoing only what changed."""
 
 import math
-import operator
 import os
 import sys
 import threading
@@ -10,17 +9,18 @@ import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from itertools import compress, repeat
+from itertools import compress
 from typing import NamedTuple
 
 from greplore.arrays import IS_COMPILED
 from greplore.backend import Progress
-from greplore.backend.traits import TOO_LARGE, stamps_of
+from greplore.backend.traits import TOO_LARGE
 from greplore.deadline import Deadline
 from greplore.formats import Extracted, ReadOptions, Unreadable, registry_state
 from greplore.index.cache import CacheFolder
 from greplore.index.checksums import DamagedError
 from greplore.index.document import FileLayout, IndexedDocument
+from greplore.index.holdings import Extents, Holdings, HoldingsFinder
 from greplore.index.merging import segments_to_merge
 from greplore.index.segment import NOT_STORED, Segment
 from greplore.sources.store import NOT_READ_YET, Entry, Listing, Skip, Store
@@ -34,19 +34,6 @@ _RETRY_SECONDS = 2
 _MERGE_SECONDS = 5
 # Uncompiled, reading this much takes several seconds.
 _SLOW_BYTES = 2_000_000
-
-Extents = list[tuple[Segment, int]]
-
-
-class Holdings(NamedTuple):
-    """Where the segments hold some files.
-
-    `live` says, for each extent of each segment, whether it is part of one of these files.
-    `chains` has the extents of the files that have several.
-    """
-
-    live: dict[Segment, bytearray]
-    chains: dict[str, Extents]
 
 
 class StoreSnapshot(NamedTuple):
@@ -72,6 +59,7 @@ class Indexer:
         self._versions: dict[str, tuple[int, ...]] = {}
         self.last_scan: Listing | None = None  # may be ahead of what has been read
         self._snapshot: StoreSnapshot | None = None
+        self._finder = HoldingsFinder(options)
         self._extractors: object = None
         self._retry_at = math.inf
         _INDEXERS.add(self)
@@ -82,7 +70,7 @@ class Indexer:
         """`distrust` names files that turned out to differ from what was read."""
         if not deadline.acquire(self._lock):
             warning = "The time-out passed while another query was reading the files. Try again."
-            return StoreSnapshot(self.store, Listing({}, (), [warning]), Holdings({}, {}), [])
+            return StoreSnapshot(self.store, Listing({}, (), [warning]), Holdings({}, {}, {}), [])
         try:
             listing = self.last_scan = self.store.scan(thorough=bool(distrust))
             if self.store.key != self._key:
@@ -98,6 +86,8 @@ class Indexer:
             is_same = is_same and extractors == self._extractors and not distrust
             if snapshot and is_same and time.monotonic() < self._retry_at:
                 return snapshot
+            if not snapshot or extractors != self._extractors:
+                self._finder = HoldingsFinder(self._options)
             self._snapshot = None
             self._snapshot = self._update(listing, deadline, progress, distrust)
             self._extractors = extractors
@@ -119,15 +109,16 @@ class Indexer:
         distrust: Collection[str],
     ) -> StoreSnapshot:
         entries = listing.entries
-        wanted = stamps_of(entries, self._options)
         self._open_cached()
-        holdings, missing = _match(wanted, self._segments, distrust)
+        holdings = self._finder.find(entries, self._segments, distrust)
+        wanted, missing = self._finder.stamps, holdings.missing
         failures: dict[str, str] = {}
         with ExitStack() as stack:
             if sum(entries[path].size for path in missing) > _SHARED_BUILD_BYTES:
                 stack.enter_context(self._turn(deadline))
                 self._open_cached()
-                holdings, missing = _match(wanted, self._segments, distrust)
+                holdings = self._finder.find(entries, self._segments, distrust)
+                missing = holdings.missing
             needed = _with_reusable(holdings.live, self._segments, missing)
             max_cost = getattr(self.store, "segment_bytes", math.inf)
             has_time = deadline.remaining > _MERGE_SECONDS
@@ -145,7 +136,8 @@ class Indexer:
                 new = self._read(missing, entries, stored, kept, deadline, progress, failures)
                 # Merged segments stay until their files are safe elsewhere.
                 self._segments = [*merged, *kept, *new]
-                holdings, missing = _match(wanted, self._segments, ())
+                holdings = self._finder.find(entries, self._segments)
+                missing = holdings.missing
                 if self._folder:
                     self._folder.tidy()
         self._discard_outdated(holdings, missing)
@@ -198,7 +190,11 @@ class Indexer:
             for extent, digest in segment.digests.items()
         }
         # Files that were never read go first, or one that keeps changing would keep them waiting.
-        seen = {path for segment in kept for path in compress(segment.paths, segment.stamps)}
+        seen = {
+            path
+            for segment in (kept if len(stamps) > 1 else ())
+            for path in filter(stamps.__contains__, compress(segment.paths, segment.stamps))
+        }
         order = {p: stamps[p] for p in sorted(stamps, key=lambda path: (path in seen, path))}
         build = Build(self.store, folder, self._options, order, stored, known)
         build.run(entries, deadline, progress or (lambda *_: None))
@@ -270,36 +266,6 @@ def _warn_of_slowness() -> None:
         "Install a C compiler, and then install greplore again.",
         file=sys.stderr,
     )
-
-
-def _match(
-    wanted: Mapping[str, str], segments: Sequence[Segment], distrust: Collection[str]
-) -> tuple[Holdings, dict[str, str]]:
-    """Find each file in the last segment that has it as it is now. Gives the others too."""
-    missing = dict(wanted)
-    for path in distrust:
-        missing.pop(path, None)
-    known = {d: (each, n) for each in segments for n, d in each.digests.items()}
-    live = {segment: bytearray() for segment in segments}
-    chains = {}
-    for segment in reversed(segments):
-        # A file's last extent comes after its others, so going backwards finds it first.
-        paths = segment.paths
-        stamps = list(map(missing.pop, reversed(paths), repeat(None)))[::-1]
-        is_live = live[segment] = bytearray(map(operator.eq, stamps, segment.stamps))
-        for extent, digests in segment.chains.items():
-            if is_live[extent] and all(digest in known for digest in digests):
-                chains[paths[extent]] = [*map(known.__getitem__, digests), (segment, extent)]
-            else:
-                is_live[extent] = False
-        if 0 in is_live:
-            others = compress(zip(paths, stamps, strict=True), map(operator.not_, is_live))
-            missing.update((path, stamp) for path, stamp in others if stamp is not None)
-    for extents in chains.values():
-        for segment, extent in extents:
-            live[segment][extent] = True
-    missing |= {path: wanted[path] for path in distrust if path in wanted}
-    return Holdings({s: is_live for s, is_live in live.items() if 1 in is_live}, chains), missing
 
 
 def _with_reusable(

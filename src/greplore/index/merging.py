@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import compress
 
 from greplore.index.segment import Segment
 
@@ -38,5 +37,7 @@ def segments_to_merge(live: Mapping[Segment, bytearray], max_cost: float) -> lis
 
 
 def _outdated_share(segment: Segment, is_live: bytearray) -> float:
-    kept = sum(compress(segment.sizes, is_live)) + _FILE_BYTES * is_live.count(1)
-    return 1 - kept / (sum(segment.sizes) + _FILE_BYTES * len(is_live))
+    outdated, extent = 0, -1
+    while (extent := is_live.find(0, extent + 1)) >= 0:
+        outdated += segment.sizes[extent] + _FILE_BYTES
+    return outdated / (segment.text_size + _FILE_BYTES * len(is_live))

@@ -5,6 +5,7 @@ from greplore.index.postings cimport SegmentView, Tally
 
 cdef double K1, B, WINDOW_K1, LOCAL_TOPIC
 
+@cython.locals(found=Py_ssize_t)
 cpdef Py_ssize_t count_nonzero(Ints counts) except -1
 cpdef dict by_path(const double[::1] values, list paths)
 cpdef add_bm25(

@@ -170,6 +170,15 @@ class Segment:
         return "utf-16-le" if self.flags[extent] & IS_WIDE else "utf-8"
 
     @cached_property
+    def text_size(self) -> int:
+        return sum(self.sizes)
+
+    @cached_property
+    def last_extents(self) -> dict[str, int]:
+        """The last extent that each path has here."""
+        return dict(zip(self.paths, range(len(self.paths)), strict=True))
+
+    @cached_property
     def _texts(self) -> memoryview:
         return self.numbers("texts")
 

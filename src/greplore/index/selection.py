@@ -5,10 +5,12 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import compress, pairwise
 
+from greplore.arrays import zeros
 from greplore.backend import CODE_KINDS, Statistics, code_length
 from greplore.index.catalog import Catalog
 from greplore.index.postings import SegmentView
 from greplore.index.segment import CONTINUES
+from greplore.index.totals import add_by_language, files_in
 from greplore.text.words import LANGUAGES
 
 
@@ -37,6 +39,11 @@ class ExtentSelection:
             extents = slice(first, first + len(segment.paths))
             views.append(SegmentView(segment, first_block, files[extents], self.mask[extents]))
         return views
+
+    @cached_property
+    def has_file(self) -> bytearray:
+        """For each file, whether any of it is in view."""
+        return files_in(self.catalog.files, self.mask, len(self.catalog.paths))
 
     def block_at(self, block: int) -> tuple[int, int, int]:
         """For a corpus-wide block: its segment's place in `views`, its number there, its file."""
@@ -108,16 +115,14 @@ class ExtentSelection:
 
     @cached_property
     def statistics(self) -> Statistics:
-        sizes, blocks = [0] * len(LANGUAGES), 0
+        sizes, blocks = zeros(len(LANGUAGES), "q"), 0
         kinds: set[int] = set()
         for segment, first, _, _ in self._placed:
-            edges, count = segment.first_blocks, len(segment.paths)
-            kinds.update(compress(segment.kinds, self.mask[first : first + count]))
-            for extent in compress(range(count), self.mask[first : first + count]):
-                if size := segment.sizes[extent]:
-                    sizes[segment.languages[extent]] += size
-                    blocks += edges[extent + 1] - edges[extent]
-        files = len(set(compress(self.catalog.files, self.mask)))
+            mask = self.mask[first : first + len(segment.paths)]
+            kinds.update(compress(segment.kinds, mask))
+            columns = segment.sizes, segment.languages, segment.first_blocks
+            blocks += add_by_language(sizes, mask, *columns)
+        files = self.has_file.count(True)
         known = sum(sizes[1:])
         shares = {
             name: size / known for name, size in zip(LANGUAGES, sizes, strict=True) if name and size

@@ -32,7 +32,7 @@ class IndexView(View):
         catalog, mask = self._catalog, self._selection.mask
         if mask == catalog.live:
             return catalog.paths
-        return [catalog.paths[file] for file in sorted(set(compress(catalog.files, mask)))]
+        return list(compress(catalog.paths, self._selection.has_file)) if 1 in mask else []
 
     @property
     def stores(self) -> Mapping[str, Store]:
@@ -64,9 +64,8 @@ class IndexView(View):
         return self._catalog.warnings
 
     def _number_of(self, path: str) -> int | None:
-        file, mask = self._catalog.number_of(path), self._selection.mask
-        is_seen = file is not None and any(map(mask.__getitem__, self._catalog.extents_of(file)))
-        return file if is_seen else None
+        file = self._catalog.number_of(path)
+        return file if file is not None and self._selection.has_file[file] else None
 
     def _field_values(self, name: str) -> dict[str, list[str]]:
         catalog, mask = self._catalog, self._selection.mask

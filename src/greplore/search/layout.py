@@ -18,12 +18,12 @@ if not cython.compiled:
 _FENCE = lazy_regex(r"^[ \t]*(`{3,}|~{3,}|-{4}(?!-))([^\n`]*)$", re.MULTILINE)
 # The first line of a code block, a table or a list, in Markdown, reStructuredText and AsciiDoc.
 _BLOCK = lazy_regex(
-    r"""(?x)(?P<indent>[ \t]*)(?:
+    r"""(?x)
         (?P<code>```|~~~|\.\.\ (?:code|sourcecode|tab|literalinclude|\w+-table)|\[source
             |>>>\ |\$\ |\||\+[-=]{2}|==+\ +==|<pre|<table)
       | (?P<item>(?:[-*+•]|\d{1,3}[.)]|\#\.)[ \t])
       | (?P<component><[A-Z/]|:::|\{%|\.\.\ [\w-]+::)
-    )?"""
+    """
 )
 # A paragraph that only announces what follows: a heading, a label, or front matter.
 _HEADING = lazy_regex(
@@ -34,7 +34,6 @@ _HEADING = lazy_regex(
       | (?:---|\+\+\+)\n(?s:.*)\n(?:---|\+\+\+)
     )\Z"""
 )
-_INDENT = lazy_regex(r"[ \t]*")
 _CLOSER = lazy_regex(r"[ \t]*(?:[})\]]|end\b|else\b|elif\b|except\b|finally\b|\*)")
 
 
@@ -71,23 +70,28 @@ class ProseSurroundings(Surroundings):
         del self._starts[first:last], self._ends[first - 1 : max(last - 1, 0)]
 
     def _bond(self, above: int) -> int:
-        text, starts = self._text, self._starts
-        start, end = starts[above], self._ends[above]
-        if _HEADING.match(text, start, end):
+        text, start, end = self._text, self._starts[above], self._ends[above]
+        if _is_heading(text[start:end]):
             return TIGHT
         if (plain := Surroundings._bond(self, above)) == APART:
             return plain
-        upper, lower = _BLOCK.match(text, start), _BLOCK.match(text, starts[above + 1])
-        assert upper
-        assert lower
         if text.endswith((":", "：", ":**"), start, end):
             return TIGHT
-        deeper = len(lower["indent"].expandtabs(4)) - len(upper["indent"].expandtabs(4))
-        if lower["code"] or deeper >= 2:
-            return LOOSE if upper["code"] else TIGHT
-        if lower["item"] or lower["component"] or upper["component"]:
+        upper, lower, depth = self._block(above), self._block(above + 1), self._depth(above + 1)
+        if lower == "code" or depth >= self._depth(above) + 2:
+            return LOOSE if upper == "code" else TIGHT
+        if lower or upper == "component":
             return LOOSE
-        return LOOSE if lower["indent"] and above and self._is_in_block(above) else plain
+        return LOOSE if depth and above and self._is_in_block(above) else plain
+
+    def _block(self, number: int) -> str | None:
+        """The name of the group of `_BLOCK` that a paragraph opens with."""
+        start = self._indent_end(number)
+        first = self._text[start : start + 1]
+        if first.isalpha() or first in "\u3000\"'“‘「":  # prose, which needs no pattern
+            return None
+        block = _BLOCK.match(self._text, start)
+        return block.lastgroup if block else None
 
     def _with_neighbours(self, first: int, last: int, sizes: Sizes) -> tuple[int, int]:
         """A manual explains and then gives the command, so a passage runs on to one nearby."""
@@ -107,9 +111,8 @@ class ProseSurroundings(Surroundings):
         )
 
     def _is_code(self, number: int) -> bool:
-        block = _BLOCK.match(self._text, self._starts[number])
         is_literal = number > 0 and self._text.endswith("::", 0, self._ends[number - 1])
-        return is_literal or bool(block and block["code"])
+        return is_literal or self._block(number) == "code"
 
     def _is_in_block(self, number: int) -> bool:
         """Whether every line is indented, and not only the first, as in a novel."""
@@ -148,11 +151,6 @@ class CodeSurroundings(Surroundings):
             own == depth and bool(_CLOSER.match(self._text, self._starts[number]))
         )
 
-    def _depth(self, number: int) -> int:
-        indent = _INDENT.match(self._text, self._starts[number])
-        assert indent
-        return len(indent[0].expandtabs(4))
-
     def _bond(self, above: int) -> int:
         if Surroundings._bond(self, above) == APART:
             return APART
@@ -162,6 +160,13 @@ class CodeSurroundings(Surroundings):
 
     def _takes_start(self, bond: int, size: int, sizes: Sizes) -> bool:
         return bond == LOOSE and size < sizes.least
+
+
+def _is_heading(paragraph: str) -> bool:
+    """Most paragraphs neither open with a mark nor end in a rule, and need no pattern."""
+    ending = paragraph.rstrip(" ")[-2:]
+    may_be = paragraph[:1] in "#=.-+" or ending[:1] == ending[1:]
+    return may_be and bool(_HEADING.match(paragraph))
 
 
 def _has(text: str, marks: str) -> bool:

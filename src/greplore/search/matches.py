@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 from greplore.backend import FileMatches, Matches, Spot, View
 
@@ -25,7 +26,7 @@ def spread_over_files(
             rest = matches.locate(view.document(file.path))
             enqueue_file()
         if spot is None or is_shown(spot):
-            spot = next((each for each in rest if not is_shown(each)), None)
+            spot = next(filterfalse(is_shown, rest), None)
             if spot is None:
                 continue
         score = min(-bound, file.weight * spot.score / (shown + 1))
@@ -33,5 +34,6 @@ def spread_over_files(
             heapq.heappush(heap, (-score, file, shown, rest, spot))
             continue
         best = file.weight * spot.score
-        yield spot._replace(score=score, parts=(("matches", best), ("same file", score - best)))
+        parts = ("matches", best), ("same file", score - best)
+        yield Spot(spot.document, spot.start, spot.end, score, spot.in_markup, parts)
         heapq.heappush(heap, (-score * (shown + 1) / (shown + 2), file, shown + 1, rest, None))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from greplore.search.query import Query
 from greplore.text.words import BY_NAME
@@ -26,7 +27,7 @@ _LOCALE = (
 )
 _ENGLISH_ENDING = r"[-_](?:it|he|hi)\.\w+$"  # as in `ship-it.md`
 # Quick to search for, and in every list of paths that has a translation.
-_HINTS = r"/[a-z]{2}(?:[-_][A-Za-z]{2,4})?[/.]", r"[._-][a-z]{2}(?:[-_][A-Za-z]{2,4})?\.\w+\n"
+_HINTS = r"/[a-z]{2}(?:[-_][A-Za-z]{2,4})?[/.]", r"[._-][a-z]{2}(?:[-_][A-Za-z]{2,4})?\.\w+\0"
 _EXTENSION = re.compile(r"[._-]?\.\w+$")
 
 # For each page that exists in several languages, the paths of each language. "" is unmarked.
@@ -34,12 +35,17 @@ Pages = list[Mapping[str, list[str]]]
 
 
 def translated_pages(paths: Sequence[str]) -> Pages:
-    listed = "\n/".join(["", *paths, ""])
+    return _pages_in("\0/".join(["", *paths, ""]))
+
+
+@lru_cache(maxsize=4)
+def _pages_in(listed: str) -> Pages:
+    """The last few are kept, since an edit makes a new view with the same paths."""
     if not any(re.search(hint, listed) for hint in _HINTS):
         return []
     pages: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     unmarked, sure = [], set()
-    for path in paths:
+    for path in listed.split("\0/")[1:-1]:
         if (found := re.search(_LOCALE, path)) and not re.search(_ENGLISH_ENDING, path):
             page = _EXTENSION.sub("", path[: found.start()] + path[found.end() :])
             pages[page][found[1]].append(path)

@@ -52,6 +52,8 @@ class LocalStore:
             listing = self._listing
         elif walk.patch(changed):
             listing = walk.listing()
+            if any(listing.entries.get(p) != self._listing.entries.get(p) for p in changed):
+                self._listing = listing  # which spares comparing every other file
         else:
             watcher, listing = self._walk_all()
         if listing is not self._listing and listing != self._listing:

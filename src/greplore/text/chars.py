@@ -1,5 +1,6 @@
 """What each character folds to, and what kind of character that is."""
 
+import codecs
 import re
 import sys
 import unicodedata
@@ -27,6 +28,7 @@ SOFT = SPACE | DASH | EMPHASIS
 
 # This machine's byte order, so that the encoded text can be read as numbers.
 UTF32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
+_encode_utf32 = codecs.getencoder(UTF32)
 
 HYPHENS = "-\u2010\u2011\u00ad\uff0d"
 _SHAPES = {
@@ -155,4 +157,4 @@ def folded_entries(char: str, strength: Strength, keep_case: bool) -> tuple[list
 
 def to_codes(text: str) -> memoryview:
     """A text's code points."""
-    return memoryview(text.encode(UTF32, "surrogatepass")).cast("i")
+    return memoryview(_encode_utf32(text, "surrogatepass")[0]).cast("i")

@@ -23,6 +23,9 @@ cdef class Surroundings:
     cdef Py_ssize_t _start_of(self, Py_ssize_t number, Py_ssize_t start, sizes) except -1
     @cython.locals(start=Py_ssize_t, end=Py_ssize_t)
     cdef tuple _lines_near_match(self, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t size)
+    @cython.locals(end=Py_ssize_t)
+    cdef Py_ssize_t _indent_end(self, Py_ssize_t number) except -1
+    cdef Py_ssize_t _depth(self, Py_ssize_t number) except -1
     cdef Py_ssize_t _line_end(self, Py_ssize_t offset) except -1
     @cython.locals(size=Py_ssize_t)
     cdef Py_ssize_t _size(self, Py_ssize_t start, Py_ssize_t end) except? -1

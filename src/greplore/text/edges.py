@@ -194,6 +194,16 @@ class Surroundings:
             end = self._line_end(stops[-1]) if stops else end
         return start, end
 
+    def _indent_end(self, number: int) -> int:
+        end = self._starts[number]
+        while end < len(self._text) and self._text[end] in " \t":
+            end += 1
+        return end
+
+    def _depth(self, number: int) -> int:
+        """How far a paragraph is indented."""
+        return len(self._text[self._starts[number] : self._indent_end(number)].expandtabs(4))
+
     def _line_end(self, offset: int) -> int:
         end = self._text.find("\n", offset)
         return end if end >= 0 else len(self._text)
