@@ -2,7 +2,7 @@
 
 from greplore.agent import Answer, Event
 from greplore.agent.attempt import CheckedQuote
-from greplore.cli.output import counted, note, printable, styled
+from greplore.cli.output import counted, details, note, printable, styled
 
 _ORIGINS = {
     "user": "your own words",
@@ -67,8 +67,7 @@ def _mark(quote: CheckedQuote, text: str) -> str:
 
 
 def _place(quote: CheckedQuote) -> str:
-    where = [quote.citation, quote.section, quote.page and f"page {quote.page}", quote.url]
-    place = " · ".join(str(part) for part in where if part)
+    place = details(quote.citation, quote.section, quote.page and f"page {quote.page}", quote.url)
     if quote.verified:
         return place if quote.shown else f"{place}: real, but the model had not looked it up"
     real = f'\n   The source has: "{quote.closest}" {place}' if quote.closest else ""

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from
-from greplore.cli.output import counted, print_json, printable
+from greplore.cli.output import counted, print_as
 from greplore.disk import cache_limit, cache_root, remove_folder
 from greplore.index.cache import cached_corpora
 from greplore.semantic.store import vectors_folder, vectors_size
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.action == "warm":
         count = corpus_from(args).warm()
-        _report(args, {"files": count}, f"{counted(count, 'file')} ready.")
+        print_as(args.json, {"files": count}, f"{counted(count, 'file')} ready.")
         return 0
     named = [args.path] if args.path else [root.partition("=")[2] for root in args.root or ()]
     origins = {*named, *map(os.path.realpath, named)}
@@ -40,22 +40,15 @@ def run(args: argparse.Namespace) -> int:
         if not origins:
             remove_folder(vectors_folder())
             freed -= vectors_size()
-        _report(args, {"freed_bytes": freed}, f"Freed {_megabytes(freed)}.")
+        print_as(args.json, {"freed_bytes": freed}, f"Freed {_megabytes(freed)}.")
         return 0
     lines = [f"{cache_root()}: {_megabytes(total)} of at most {_megabytes(cache_limit())}"]
     lines += [f"{_megabytes(corpus.size):>12}  {corpus.origin}" for corpus in corpora]
     lines += [f"{_megabytes(vectors):>12}  (embeddings)"] * bool(vectors)
     listed = [{"path": corpus.origin, "bytes": corpus.size} for corpus in corpora]
     facts = {"folder": str(cache_root()), "bytes": total, "limit_bytes": cache_limit()}
-    _report(args, {**facts, "corpora": listed, "vector_bytes": vectors}, "\n".join(lines))
+    print_as(args.json, {**facts, "corpora": listed, "vector_bytes": vectors}, "\n".join(lines))
     return 0
-
-
-def _report(args: argparse.Namespace, facts: object, text: str) -> None:
-    if args.json:
-        print_json(facts)
-    else:
-        print(printable(text))
 
 
 def _megabytes(size: int) -> str:

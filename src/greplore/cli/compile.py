@@ -4,11 +4,15 @@ import argparse
 import os
 import sys
 from dataclasses import asdict
-from typing import Any
 
 from greplore.cli.model_options import add_model_arguments, has_model, model_from
-from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from, named_roots
-from greplore.cli.output import counted, note, print_json, printable
+from greplore.cli.options import (
+    add_corpus_arguments,
+    add_json_argument,
+    corpus_from,
+    corpus_in_full,
+)
+from greplore.cli.output import counted, note, print_as
 from greplore.compile import Compiler, Progress, Report, cron_line
 from greplore.compile.compiler import check_limits
 from greplore.errors import InputError
@@ -67,11 +71,11 @@ def run(args: argparse.Namespace) -> int:
     elif args.status or args.action == "status":
         status = compiler.status()
         text = f"{counted(status.sources, 'source')}: {status.compiled} compiled, "
-        _show(args, asdict(status), f"{text}{status.stale} stale, {status.missing} missing")
+        print_as(args.json, asdict(status), f"{text}{status.stale} stale, {status.missing} missing")
         _warn(status.warnings)
     elif args.list_needed or args.action == "list_needed":
         needed = compiler.list_needed(limit=args.limit, force=args.force)
-        _show(args, {"needed": needed}, "\n".join(needed))
+        print_as(args.json, {"needed": needed}, "\n".join(needed))
     elif args.dry_run:
         _dry_run(args, compiler)
     else:
@@ -95,7 +99,7 @@ def _compile(args: argparse.Namespace, compiler: Compiler) -> int:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
     _warn([warning for warning in report.warnings if warning not in notices(model)])
     _warn([f"{path} failed: {report.errors[path]}" for path in report.failed])
-    _show(args, asdict(report), "\n".join([*report.files, _summary(report)]))
+    print_as(args.json, asdict(report), "\n".join([*report.files, _summary(report)]))
     return 1 if report.failed else 0
 
 
@@ -119,7 +123,7 @@ def _dry_run(args: argparse.Namespace, compiler: Compiler) -> None:
         f"{plan.input_tokens:,} input tokens and {plan.output_tokens:,} output tokens, "
         f"with a context window of {window:,}."
     )
-    _show(args, asdict(plan), text)
+    print_as(args.json, asdict(plan), text)
 
 
 def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
@@ -128,9 +132,7 @@ def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
     compiler.check_writable(compiler.list_needed(force=True))  # fail now, and not at night
     _window(args)
     specs = _specs(args)
-    named = named_roots(args).items()
-    roots = [word for name, path in named for word in ("--root", f"{name}={_in_full(path)}")]
-    roots = roots or [_in_full(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
+    roots = corpus_in_full(args)
     arguments = [*roots, "--model", specs[0]]
     defaults = argparse.ArgumentParser()
     add_arguments(defaults)
@@ -139,7 +141,7 @@ def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
             for value in given if isinstance(given, list) else [given]:
                 arguments += [f"--{name.replace('_', '-')}", *[str(value)] * (value is not True)]
     line = cron_line(args.schedule, arguments)
-    _show(args, {"cron": line}, line)
+    print_as(args.json, {"cron": line}, line)
     if any("://" in root for root in roots):
         _warn(["Keys are never printed: if a store needs any, set them in the crontab."])
     for provider in sorted({spec.partition(":")[0] for spec in specs}):
@@ -148,11 +150,6 @@ def _schedule(args: argparse.Namespace, compiler: Compiler) -> None:
         variable = hosted.key_variables[0] if hosted else "OLLAMA_API_KEY"
         if os.getenv(variable) or not is_own_server:
             _warn([f"Keys are never printed: set {variable} in the crontab."])
-
-
-def _in_full(root: str) -> str:
-    path = root.removeprefix("file://")
-    return root if "://" in path else os.path.abspath(os.path.expanduser(path))
 
 
 def _specs(args: argparse.Namespace) -> list[str]:
@@ -183,13 +180,6 @@ def _draw_bar(progress: Progress) -> None:
     sections = f" part {progress.sections_done}/{progress.sections}" * (progress.sections > 1)
     bar = f"[{'#' * filled:.<{BAR_WIDTH}}] {progress.done}/{progress.total} {name}{sections}"
     print(f"\r{bar}\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-def _show(args: argparse.Namespace, fields: dict[str, Any], text: str) -> None:
-    if args.json:
-        print_json(fields)
-    elif text:
-        print(printable(text))
 
 
 def _warn(warnings: list[str]) -> None:

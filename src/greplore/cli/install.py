@@ -7,13 +7,16 @@ import argparse
 import os
 from pathlib import Path
 
-from greplore.cli.mcp import is_home_or_top, names_a_corpus
+from greplore.cli.mcp import is_home_or_top
 from greplore.cli.options import (
     add_collection_argument,
     add_corpus_arguments,
     add_memory_pins,
     add_semantic_arguments,
     corpus_from,
+    corpus_in_full,
+    full_path,
+    names_a_corpus,
 )
 from greplore.cli.output import note, printable
 from greplore.errors import InputError
@@ -129,9 +132,7 @@ def _corpus_arguments(args: argparse.Namespace) -> list[str]:
     corpus = corpus_from(args, models=False)
     if args.collection:
         corpus._view().in_collection(args.collection)
-    roots = [root.partition("=") for root in args.root or ()]
-    words = [f"--root={name}={_absolute(path)}" for name, _, path in roots]
-    words = words or [_absolute(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
+    words = corpus_in_full(args)
     shared = argparse.ArgumentParser()
     add_corpus_arguments(shared, positional=False)
     others = [name for name in vars(shared.parse_args([])) if name not in ("path", "root")]
@@ -144,7 +145,7 @@ def _corpus_arguments(args: argparse.Namespace) -> list[str]:
 def _server_arguments(args: argparse.Namespace, memory: str | None) -> list[str]:
     for name in ("embedder", "reranker"):
         if (model := getattr(args, name)) and os.path.isdir(model):
-            setattr(args, name, _absolute(model))
+            setattr(args, name, full_path(model))
     return _flags(args, "semantic", "embedder", "reranker", "memory_scope", "memory_author") + (
         [f"--memory={memory}"] if memory else []
     )
@@ -154,7 +155,7 @@ def _memory_folder(args: argparse.Namespace) -> str | None:
     if args.memory is None and not (args.capture or args.memory_scope or args.memory_author):
         return None
     if folder := args.memory or os.environ.get("GREPLORE_MEMORY"):
-        return _absolute(folder)
+        return full_path(folder)
     from platformdirs import user_data_path
 
     return str(user_data_path("greplore", appauthor=False) / "memory")
@@ -169,7 +170,3 @@ def _flags(args: argparse.Namespace, *names: str) -> list[str]:
             if value is not None and value is not False:
                 words.append(flag if value is True else f"{flag}={value}")
     return words
-
-
-def _absolute(path: str) -> str:
-    return path if "://" in path else os.path.abspath(os.path.expanduser(path))

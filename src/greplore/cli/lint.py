@@ -8,6 +8,7 @@ from greplore.cli.options import (
     add_corpus_arguments,
     add_json_argument,
     corpus_from,
+    names_a_corpus,
 )
 from greplore.cli.output import counted, note, print_json, printable
 from greplore.cli.verify import print_quote
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     files = persona_files(args.personas)
-    if not (args.path or args.root or os.environ.get("KNOWLEDGE_BASE")):
+    if not names_a_corpus(args):
         places = map(os.path.abspath, args.personas)
         args.path = os.path.commonpath(
             p if os.path.isdir(p) else os.path.dirname(p) for p in places

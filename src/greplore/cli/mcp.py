@@ -10,6 +10,7 @@ from greplore.cli.options import (
     add_semantic_arguments,
     corpus_from,
     memory_from,
+    names_a_corpus,
 )
 from greplore.errors import InputError
 from greplore.mcp import DEFAULT_HOST, DEFAULT_PORT, serve
@@ -52,10 +53,6 @@ def add_http_arguments(parser: argparse.ArgumentParser, *, port: int) -> None:
         metavar="URL",
         help="let this site's pages call the server, as https://docs.example.com (repeatable)",
     )
-
-
-def names_a_corpus(args: argparse.Namespace) -> bool:
-    return bool(args.path or args.root or os.environ.get("KNOWLEDGE_BASE"))
 
 
 def is_home_or_top(folder: str) -> bool:

@@ -1,6 +1,7 @@
 """The options that name a corpus, shared by every command that opens one."""
 
 import argparse
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -139,6 +140,23 @@ def named_roots(args: argparse.Namespace) -> dict[str, str]:
             )
         roots[name] = path
     return roots
+
+
+def names_a_corpus(args: argparse.Namespace) -> bool:
+    """Whether a flag or the environment says where the files are."""
+    return bool(args.path or args.root or os.environ.get("KNOWLEDGE_BASE"))
+
+
+def full_path(place: str) -> str:
+    """A path that holds from any folder. A remote URL already does."""
+    path = place.removeprefix("file://")
+    return place if "://" in path else os.path.abspath(os.path.expanduser(path))
+
+
+def corpus_in_full(args: argparse.Namespace) -> list[str]:
+    """The arguments that name the same corpus to a command that runs later, in another folder."""
+    roots = [f"--root={name}={full_path(path)}" for name, path in named_roots(args).items()]
+    return roots or [full_path(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
 
 
 def corpus_from(args: argparse.Namespace, *, progress: bool = True, models: bool = True) -> Corpus:

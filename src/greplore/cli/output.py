@@ -49,6 +49,19 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2, default=str))
 
 
+def print_as(is_json: bool, fields: Any, text: str) -> None:
+    """Print a result as JSON, or else as its text if it has any."""
+    if is_json:
+        print_json(fields)
+    elif text:
+        print(printable(text))
+
+
+def details(*parts: object) -> str:
+    """What is known of a place, such as its page and section, on one line."""
+    return " · ".join(str(part) for part in parts if part)
+
+
 def note(message: str) -> None:
     """Print a remark about the result to standard error."""
     sys.stdout.flush()

@@ -6,7 +6,7 @@ import re
 from dataclasses import asdict
 
 from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from
-from greplore.cli.output import note, print_json, printable
+from greplore.cli.output import details, note, print_json, printable
 from greplore.search.result import cite
 from greplore.text.lines import split_lines
 
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     about = [lines.page and f"page {lines.page}", lines.section, lines.url]
     about.append("(from OCR)" if lines.ocr else None)
     where = cite(lines.path, lines.start_line, lines.end_line) if lines.total_lines else "Empty."
-    note(f"{where} {' · '.join(str(detail) for detail in about if detail)}".rstrip())
+    note(f"{where} {details(*about)}".rstrip())
     return 0
 
 

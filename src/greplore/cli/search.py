@@ -14,6 +14,7 @@ from greplore.cli.options import (
 )
 from greplore.cli.output import (
     counted,
+    details,
     marked,
     note,
     print_explanation,
@@ -131,8 +132,7 @@ def heading_of(passage: Passage) -> str:
         about.append("(from OCR)")
     if passage.via:
         about.append(f"via {passage.via}")
-    details = " · ".join(str(detail) for detail in about if detail)
-    return f"{styled(passage.citation, 'magenta')} {styled(details, 'bold')}".rstrip()
+    return f"{styled(passage.citation, 'magenta')} {styled(details(*about), 'bold')}".rstrip()
 
 
 def print_notes(result: SearchResult) -> None:

@@ -11,7 +11,7 @@ from greplore.cli.options import (
     add_json_argument,
     corpus_from,
 )
-from greplore.cli.output import marked, note, print_json, styled, uses_colour
+from greplore.cli.output import details, marked, note, print_json, styled, uses_colour
 from greplore.corpus import Corpus
 from greplore.errors import InputError, NotFoundError
 from greplore.text.binary import is_binary
@@ -164,6 +164,5 @@ def print_quote(quote: Quote, prefix: str = "") -> None:
     for remark in quote.notes:
         print(f"  {styled(remark, 'yellow')}")
     if quote.citation:
-        about = [quote.page and f"page {quote.page}", quote.section, quote.url]
-        details = " · ".join(str(detail) for detail in about if detail)
-        print(f"  {styled(quote.citation, 'magenta')} {styled(details, 'bold')}".rstrip())
+        about = details(quote.page and f"page {quote.page}", quote.section, quote.url)
+        print(f"  {styled(quote.citation, 'magenta')} {styled(about, 'bold')}".rstrip())
