@@ -206,6 +206,10 @@ class View(ABC):
         fields = (*self.scope.fields, FieldFilter(name, frozenset(map(keyword, values)), negated))
         return self.narrowed(self.scope._replace(fields=fields))
 
+    def files_with(self, name: str, values: Iterable[str]) -> list[str]:
+        """The paths of `with_field`. A back end may find them without a pass over every file."""
+        return self.with_field(name, values).paths
+
     def dated(self, since: float | None, until: float | None) -> "View":
         """The files of a time, given as timestamps. Both ends count."""
         firsts = [each for each in (since, self.scope.since) if each is not None]

@@ -49,6 +49,8 @@ cdef class Postings:
     cdef int _add_segment_to_files(
         self, SegmentView view, Py_ssize_t segment, int[::1] counts
     ) except -1 nogil
+    @cython.locals(view=SegmentView)
+    cpdef dict by_path(self, list paths)
     @cython.locals(view=SegmentView, low=Py_ssize_t)
     cpdef Py_ssize_t next_block(
         self, Py_ssize_t segment, Py_ssize_t first, Py_ssize_t end

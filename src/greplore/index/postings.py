@@ -184,6 +184,20 @@ class Postings:
             counts[view.files[view.block_extents[self._scanned.items[at]]]] += 1
         return 0
 
+    def by_path(self, paths: list[str]) -> dict[str, int]:
+        """The occurrences in each file that has any. Its time does not grow with `paths`."""
+        blocks, files = IntList(), IntList()
+        for segment in range(len(self.views)):
+            if self.count_in(segment):
+                view = self.views[segment]
+                self.read(view, segment, blocks)
+                for at in range(blocks.size):
+                    files.append(view.files[view.block_extents[blocks.items[at]]])
+        counts: dict[str, int] = {}
+        for file in sorted(files.to_array()):
+            counts[paths[file]] = counts.get(paths[file], 0) + 1
+        return counts
+
     def next_block(self, segment: int, first: int, end: int) -> int:
         """A segment's first block from `first` on that holds the term, or else `end`."""
         view = self.views[segment]

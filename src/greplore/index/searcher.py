@@ -100,10 +100,14 @@ class IndexSearcher:
         ]
 
     def file_counts(self, terms: Sequence[Forms]) -> list[dict[str, int]]:
-        found = (self._by_file(self._in("text", forms)) for forms in terms)
-        return [
-            {p: n for p, n in zip(self._catalog.paths, each, strict=False) if n} for each in found
-        ]
+        paths, found = self._catalog.paths, []
+        for postings in (self._in("text", forms) for forms in terms):
+            if postings.count < len(paths):
+                found.append(postings.by_path(paths))
+            else:
+                counts = zip(paths, self._by_file(postings), strict=False)
+                found.append({path: count for path, count in counts if count})
+        return found
 
     def file_scores(self, query: RankedQuery) -> dict[str, float]:
         return scoring.by_path(self._file_scores(query)[0], self._catalog.paths)

@@ -3,11 +3,12 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 
 from greplore.backend import Document, FieldFilter, Scope, Searcher, View
+from greplore.backend.scope import keyword
 from greplore.backend.traits import SECOND_NAME
 from greplore.deadline import Deadline
 from greplore.index.catalog import Catalog
@@ -47,6 +48,11 @@ class IndexView(View):
 
     def field_values(self, name: str) -> dict[str, list[str]]:
         return self.remembered(("field values", name), lambda: self._field_values(name))
+
+    def files_with(self, name: str, values: Iterable[str]) -> list[str]:
+        catalog, mask = self._catalog, self._selection.mask
+        extents = self._extents_with(name, map(keyword, values))
+        return [catalog.paths[n] for n in sorted({catalog.files[n] for n in extents if mask[n]})]
 
     def searcher(self, deadline: Deadline) -> Searcher:
         return IndexSearcher(self._selection, deadline)
@@ -117,12 +123,17 @@ class IndexView(View):
 
     def _with_field(self, field: FieldFilter) -> bytearray:
         mask = bytearray(len(self._catalog.live))
-        terms = [encode(f"{field.name}{FIELD_SEPARATOR}{value}\0") for value in field.values]
+        for extent in self._extents_with(field.name, field.values):
+            mask[extent] = True
+        return mask.translate(_INVERTED) if field.negated else mask
+
+    def _extents_with(self, name: str, values: Iterable[str]) -> Iterator[int]:
+        """Also those that are out of view."""
+        terms = [encode(f"{name}{FIELD_SEPARATOR}{value}\0") for value in values]
         for segment, base, _, _ in self._catalog.placed:
             for first, end in map(segment.fields.starting, terms):
-                for extent in segment.postings(segment.fields, first, end) if first < end else ():
-                    mask[base + extent] = True
-        return mask.translate(_INVERTED) if field.negated else mask
+                if first < end:
+                    yield from map(base.__add__, segment.postings(segment.fields, first, end))
 
     def _dated(self, mask: bytes) -> bytes:
         catalog, kept = self._catalog, bytearray(len(mask))

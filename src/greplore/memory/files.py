@@ -133,6 +133,6 @@ class MemoryFiles:
 
     def _having(self, field: str, value: str) -> list[Record]:
         def find(snapshot: Snapshot) -> list[Record]:
-            return list(map(snapshot.record, snapshot.memories.with_field(field, [value]).paths))
+            return list(map(snapshot.record, snapshot.memories.files_with(field, [value])))
 
         return self.with_snapshot(find)

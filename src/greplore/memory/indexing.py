@@ -16,15 +16,18 @@ from greplore.memory.events import events_in
 from greplore.memory.header import superseded_ids
 from greplore.memory.kinds import KINDS_FILE
 from greplore.memory.record import MAX_BYTES, Record, file_name, parse, text_digest
+from greplore.memory.subjects import key_terms_of
 from greplore.sources.local import LocalStore
 from greplore.sources.rules import Rules
 from greplore.sources.store import GLOSSARY_NAME, FieldedText, Listing, role_of
 from greplore.structure.front_matter import Fields
 
 # Raise this whenever the fields or the rules for dates change.
-_VERSION = 4
+_VERSION = 5
 KIND, AUTHOR, SCOPE, TAG, SUPERSEDES = "kind", "author", "scope", "tag", "supersedes"
 PINNED, DIGEST = "pinned", "digest"
+# A statement has its `Subject.key_terms` in the first. Any other memory has the second.
+KEY_TERM, NO_STATEMENT = "key term", "no statement"
 # Only a file that is not named after its id has this field.
 ID = "id"
 # Days are ordinals. These hold the file's own day and then its kind, any other day on which a turn
@@ -53,9 +56,6 @@ def _read(place: str) -> tuple[bytes, float]:
 
 class MemoryStore:
     """The `Store` through which the index reads a memory folder."""
-
-    # `forget` deletes each segment that holds the memory, so this much is then read again.
-    segment_bytes = 1_000_000
 
     def __init__(self, folder: Path) -> None:
         self._folder = str(folder)
@@ -104,6 +104,10 @@ def _fields(record: Record) -> Fields:
         fields[SAID] = sorted({str(turn.at.toordinal()) for turn in record.turns})
     else:
         fields[DIGEST] = text_digest(record.turns[0].text)
+    if not record.is_statement:
+        fields[NO_STATEMENT] = "yes"
+    elif terms := key_terms_of(record.turns[0].text):
+        fields[KEY_TERM] = sorted(terms)
     if record.path != file_name(record.id):
         fields[ID] = record.id
     if record.author:

@@ -112,8 +112,7 @@ class MemoryItems:
         turns = self._turns(table, rows)
         words = np.array([by_words[turn].relevance if turn in by_words else 0 for turn in turns])
         best = np.argsort(-fuse(words, similarity[rows]), kind="stable")[:_FEEDBACK_TURNS]
-        known = self._ranker.snapshot.days_and_kinds
-        if not len(best) or known[turns[best[0]][0]][1] != CONVERSATION:
+        if not len(best) or turns[best[0]][0] not in self._ranker.snapshot.of_kind(CONVERSATION):
             return vector
         moved = vector + _FEEDBACK * np.mean([table.vector(row) for row in rows[best]], axis=0)
         return np.asarray(moved / np.linalg.norm(moved), np.float32)

@@ -10,7 +10,7 @@ from greplore.memory.dates import mentions
 from greplore.memory.files import MemoryFiles
 from greplore.memory.kinds import CONVERSATION, Kind
 from greplore.memory.record import Record, text_digest
-from greplore.memory.related import RelatedNotes, is_note
+from greplore.memory.related import RelatedNotes
 from greplore.memory.results import NotePair, Remembered
 from greplore.memory.snapshot import MemoryFilters, Snapshot
 from greplore.memory.subjects import difference
@@ -29,7 +29,7 @@ def remember(
     def look(snapshot: Snapshot) -> tuple[Record | None, bool, list[Record]]:
         view = snapshot.select(filters)
         related = RelatedNotes(snapshot, view, kinds)
-        same = view.with_field(indexing.DIGEST, [text_digest(note.text)]).paths
+        same = view.files_with(indexing.DIGEST, [text_digest(note.text)])
         repeats = [each for each in map(snapshot.record, same) if _says_the_same(each, note)]
         old = max(repeats, key=lambda each: each.at, default=None)
         is_overtaken = bool(old and any(each.at < note.at for each in related.later(old)))
@@ -79,7 +79,7 @@ def untidy_pairs(
         key = note.kind, note.scope, note.author, _plain(note.text), _day_meant(note)
         if (kept := newest.setdefault(key, note)) is not note:
             pairs.append(NotePair("repeat", note, kept))
-        elif is_note(note):
+        elif note.is_statement:
             notes.append(note)
     return pairs + list(_differing(notes, related))
 

@@ -137,8 +137,8 @@ class MemoryRanker:
             weight = words.get(term.text, min(words.values()))
             term.weight *= weight
             ranker.weights[term] *= weight
-        kinds = self.snapshot.days_and_kinds
-        in_file = {p: s for p, s in ranker.file_scores.items() if kinds[p][1] == CONVERSATION}
+        conversations = self.snapshot.of_kind(CONVERSATION)
+        in_file = {path: s for path, s in ranker.file_scores.items() if path in conversations}
         read = {each.path for each in turns}
         related = islice(best_first(in_file), _FEEDBACK_DEPTH)
         more = self.turns_of(path for path in related if path not in read)

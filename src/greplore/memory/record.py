@@ -26,6 +26,8 @@ from greplore.text.lines import LINE_END, count_line_ends
 FORMAT = "1"
 # A recall reads the whole of each file that it shows.
 MAX_BYTES = 32 << 20
+# A longer text is a document on many subjects.
+_MAX_STATEMENT_CHARS = 2000
 # Starts the flaw of a file whose header had to be repaired.
 SLIP = "a slip in its header"
 _UNDATED = 'no "at" in its header: searched as {}, by its last change'
@@ -91,6 +93,16 @@ class Record:
     @property
     def is_conversation(self) -> bool:
         return self.kind == CONVERSATION
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether it is on one subject, as a conversation or a long document is not."""
+        return not self.is_conversation and len(self.turns[0].text) <= _MAX_STATEMENT_CHARS
+
+    @property
+    def order(self) -> tuple[datetime, str]:
+        """Sorts memories by time, and those of one time by id, as they were written."""
+        return self.at, self.id
 
     @property
     def text(self) -> str:

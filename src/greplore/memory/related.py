@@ -1,57 +1,57 @@
 """Find the notes on one note's subject, so that an outdated fact never comes alone."""
 
-import heapq
-import math
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 
-from greplore.backend import Forms, RankedQuery, View, WeightedTerm
+from greplore.backend import Forms, View
 from greplore.deadline import Deadline
-from greplore.memory.kinds import CONVERSATION, Kind
+from greplore.memory import indexing
+from greplore.memory.kinds import Kind
 from greplore.memory.ranking import MemoryRanker
 from greplore.memory.record import Record
 from greplore.memory.scoring import Candidate
 from greplore.memory.snapshot import ZONE_DAYS, Snapshot
-from greplore.memory.subjects import MAX_NOTE_CHARS, Subject, likeness
+from greplore.memory.subjects import SHARED_WITH_CHANGE, Subject, likeness
 from greplore.text.chars import CJK, kind_of
 
-# A note's rarest words lead to the others: at most so many words, with so many occurrences.
-_MAX_WORDS = 8
-_MAX_OCCURRENCES = 2000
-# Of the notes that they lead to, the best so many are read and compared.
+# A note's rarest words lead to the others, up to so many occurrences in all.
+_MAX_OCCURRENCES = 600
+# It takes two words to tell much, so the rarest two may have more.
+_MAX_OCCURRENCES_OF_TWO = 10_000
+# Sharing one word says nothing if it is as common as this, unless the note has no rarer one.
+_MAX_OCCURRENCES_OF_KEY = 100
+# At most so many notes are read and compared, of five times as many that are considered.
 _MAX_COMPARED = 20
-# Past the first results of a recall, fewer are, or a long page would read thousands of files.
-_FIRST_RESULTS, _FEW_COMPARED = 10, 4
+# A guess is a note that shares too few rare words to be likely, but may share other forms of them.
+# A long page makes guesses only for its first results, or it would read hundreds of files.
+FEW_GUESSES, _FIRST_RESULTS = 2, 10
 # An update may have been updated in turn.
 _MAX_CHAIN = 3
-
-
-def is_note(record: Record) -> bool:
-    """Whether it is one statement, and no conversation or long document."""
-    return not record.is_conversation and len(record.turns[0].text) <= MAX_NOTE_CHARS
 
 
 class RelatedNotes:
     """Compares notes of one view. It keeps what it has looked up, so use it for one call."""
 
     def __init__(self, snapshot: Snapshot, view: View, kinds: Mapping[str, Kind]) -> None:
-        self._snapshot, self._view, self._kinds = snapshot, view, kinds
-        self._counts: dict[str, int] = {}
+        self._snapshot, self._kinds = snapshot, kinds
+        self._view = view.with_field(indexing.NO_STATEMENT, ["yes"], negated=True)
+        self._searcher = self._view.searcher(Deadline())
+        self._occurrences: dict[str, int] = {}
+        self._holders: dict[str, dict[str, int]] = {}
         self._subjects: dict[str, Subject] = {}
 
     def earlier(self, note: Record) -> list[Record]:
         """The notes that this one may replace, the likeliest first."""
-        return _best(
-            (self.likeness(other, note), other) for other in self._near(note, -1, _MAX_COMPARED)
-        )
+        others = self._near(note, -1, _MAX_COMPARED)
+        return _best((self.likeness(other, note), other) for other in others)
 
-    def later(self, note: Record, compared: int = _MAX_COMPARED) -> list[Record]:
+    def later(self, note: Record, guesses: int = _MAX_COMPARED) -> list[Record]:
         """The notes that may replace this one, the likeliest first."""
-        return _best((self.likeness(note, other), other) for other in self._near(note, 1, compared))
+        return _best((self.likeness(note, other), other) for other in self._near(note, 1, guesses))
 
     def likeness(self, earlier: Record, later: Record) -> float:
         """Above 0 if `later` is later, and on the same subject."""
-        if earlier.at >= later.at or not (is_note(earlier) and is_note(later)):
+        if earlier.order >= later.order or not (earlier.is_statement and later.is_statement):
             return 0.0
         if earlier.scope and later.scope and earlier.scope != later.scope:
             return 0.0
@@ -64,39 +64,74 @@ class RelatedNotes:
             self._subjects[text] = Subject(text)
         return self._subjects[text]
 
-    def _near(self, note: Record, direction: int, count: int) -> Iterator[Record]:
-        """The notes that share most of this one's rare words, on one side of it in time."""
-        if not is_note(note):
+    def _near(self, note: Record, direction: int, guesses: int) -> Iterator[Record]:
+        """The notes worth comparing with this one, on one side of it in time."""
+        if not note.is_statement or not (holders := self._rare_words(note)):
             return
-        searcher, words = self._view.searcher(Deadline()), self.subject(note).words
-        new = [word for word in words if word not in self._counts]
-        for word, found in zip(new, searcher.count(list(map(_forms, new))), strict=True):
-            self._counts[word] = found.occurrences
-        own, statistics = int(note.path in self._view), searcher.statistics()
-        terms: list[WeightedTerm] = []
-        spent = 0
-        for occurrences, word in sorted(
-            (self._counts[w], w) for w in words if self._counts[w] > own
-        ):
-            if terms and (spent + occurrences > _MAX_OCCURRENCES or len(terms) == _MAX_WORDS):
+        seen = {note.path}
+
+        def on_that_side(paths: Iterable[str]) -> Iterator[Record]:
+            for path in islice(paths, 5 * _MAX_COMPARED):
+                if path not in seen:
+                    seen.add(path)
+                    days = self._snapshot.day_and_kind(path)[0] - note.at.toordinal()
+                    if days * direction > -ZONE_DAYS:
+                        other = self._snapshot.record(path)
+                        if (other.order > note.order) == (direction > 0):
+                            yield other
+
+        keyed = on_that_side(self._sharing_a_key(note, holders, direction))
+        several = on_that_side(self._sharing_several(note, list(holders.values())))
+        yield from islice(keyed, _MAX_COMPARED // 2)
+        yield from islice(several, _MAX_COMPARED // 2)
+        yield from islice(on_that_side(chain(*map(reversed, holders.values()))), guesses)
+
+    def _rare_words(self, note: Record) -> dict[str, dict[str, int]]:
+        """Its rarest words that other notes have too, in that order, each with those notes."""
+        words, counts = self.subject(note).words, self._occurrences
+        new = [word for word in words if word not in counts]
+        found = self._searcher.count(list(map(_forms, new)))
+        counts.update(zip(new, (each.occurrences for each in found), strict=True))
+        own, spent = int(note.path in self._view), 0
+        rare: list[str] = []
+        for count, word in sorted((counts[word], word) for word in words if counts[word] > own):
+            spent += count
+            if rare and spent > (_MAX_OCCURRENCES if rare[1:] else _MAX_OCCURRENCES_OF_TWO):
                 break
-            spent += occurrences
-            rarity = math.log(1 + statistics.file_count / occurrences)
-            terms.append(WeightedTerm(_forms(word), in_file=rarity))
-        if not terms:
-            return
-        known, day = self._snapshot.days_and_kinds, note.at.toordinal()
-        scores = searcher.file_scores(RankedQuery(terms, statistics.mean_size))
-        scores.pop(note.path, None)
-        on_that_side = [
-            (score, path)
-            for path, score in scores.items()
-            if (known[path][0] - day) * direction > -ZONE_DAYS and known[path][1] != CONVERSATION
-        ]
-        best = heapq.nlargest(5 * count, on_that_side)
-        records = (self._snapshot.record(path) for _, path in best)
-        beyond = (each for each in records if (each.at > note.at) == (direction > 0))
-        yield from islice(beyond, count)
+            rare.append(word)
+        new = [word for word in rare if word not in self._holders]
+        holders = self._searcher.file_counts(list(map(_forms, new)))
+        self._holders.update(zip(new, holders, strict=True))
+        return {word: self._holders[word] for word in rare}
+
+    def _sharing_a_key(
+        self, note: Record, holders: Mapping[str, dict[str, int]], direction: int
+    ) -> Iterator[str]:
+        """The notes that share a key term of the later of the two. Later ids come first."""
+        subject, (rarest, *others) = self.subject(note), holders
+        if direction < 0:
+            keys = [word for word in holders if subject.term_of[word] in subject.key_terms]
+            return chain(*(reversed(holders[word]) for word in keys))
+        words = [rarest, *(w for w in others if self._occurrences[w] <= _MAX_OCCURRENCES_OF_KEY)]
+        terms = [subject.term_of[word] for word in words]
+        return reversed(self._view.files_with(indexing.KEY_TERM, terms))
+
+    def _sharing_several(self, note: Record, holders: list[dict[str, int]]) -> Iterator[str]:
+        """The notes with enough of its rare words for their length, those with most first."""
+        once: set[str] = set()
+        twice: set[str] = set()
+        for paths in holders:
+            twice |= once.intersection(paths)
+            once.update(paths)
+        twice.discard(note.path)
+        counts = [(sum(path in paths for paths in holders), path) for path in twice]
+        needed = SHARED_WITH_CHANGE * len(holders)
+        for count, path in sorted(counts, reverse=True)[: 5 * _MAX_COMPARED]:
+            if count >= needed or count * len(note.turns[0].text) >= needed * self._length(path):
+                yield path
+
+    def _length(self, path: str) -> int:
+        return self._snapshot.document(path).body.length
 
 
 def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator[list[Candidate]]:
@@ -112,12 +147,12 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
             yield [first]
         elif first.path not in given:
             group = [first]
-            compared = _MAX_COMPARED if len(given) < _FIRST_RESULTS else _FEW_COMPARED
+            guesses = FEW_GUESSES if len(given) < _FIRST_RESULTS else 0
             given.add(first.path)
             while later := next(
                 (
                     r
-                    for r in related.later(group[-1].record, compared)
+                    for r in related.later(group[-1].record, guesses)
                     if ranker.filters.admits(r.at)
                 ),
                 None,
@@ -130,12 +165,12 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
                 group[-1].other_parts["same subject"] = first.score - group[-1].score
                 group[-1].score = first.score
             if ranker.query.wants_current:
-                group.sort(key=lambda each: (each.identifiers, each.record.at), reverse=True)
+                group.sort(key=lambda each: (each.identifiers, each.record.order), reverse=True)
             yield group
 
 
 def _best(scored: Iterable[tuple[float, Record]]) -> list[Record]:
-    found = [(score, record.at, record.path, record) for score, record in scored if score]
+    found = [(score, record.order, record.path, record) for score, record in scored if score]
     return [each[-1] for each in sorted(found, reverse=True)]
 
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -76,6 +77,7 @@ class Snapshot:
         self._uses_events = events
         self.everything = view
         self._records = records
+        self.document = cache(view.document)
 
     @property
     def memories(self) -> View:
@@ -83,7 +85,7 @@ class Snapshot:
         return self.everything.with_field(indexing.NO_MEMORY, ["yes"], negated=True)
 
     def record(self, path: str) -> Record:
-        entry = self.everything.document(path).entry
+        entry = self.document(path).entry
         try:
             return self._records.read(path, entry.stamp, entry.size)
         except (OSError, InputError):
@@ -127,17 +129,17 @@ class Snapshot:
             found.update(paths if start <= high and end >= low else ())
         return found
 
-    @property
-    def days_and_kinds(self) -> dict[str, tuple[int, str]]:
-        """Each memory's own day, as an ordinal, and its kind."""
+    def day_and_kind(self, path: str) -> tuple[int, str]:
+        """A memory's own day, as an ordinal, and its kind, without reading its file."""
+        value = self.document(path).fields[indexing.DAY_AND_KIND]
+        day, _, kind = str(value).partition(" ")
+        return int(day), kind
 
-        def gather() -> dict[str, tuple[int, str]]:
-            found: dict[str, tuple[int, str]] = {}
-            for day, kind, paths in self._by_day:
-                found.update(dict.fromkeys(paths, (day, kind)))
-            return found
-
-        return self.everything.remembered("days and kinds", gather)
+    def of_kind(self, kind: str) -> frozenset[str]:
+        view = self.everything
+        return view.remembered(
+            ("kind", kind), lambda: frozenset(view.files_with(indexing.KIND, [kind]))
+        )
 
     @property
     def kind_names(self) -> set[str]:

@@ -9,14 +9,16 @@ from greplore.text.fold import fold_letters
 from greplore.text.languages.unspaced import CJK_STOP_WORDS
 from greplore.text.words import STOP_WORDS, language_of, runs, split_words, stems
 
-# A longer text is a document on many subjects.
-MAX_NOTE_CHARS = 2000
 # The share of the shorter note's terms that both must have, and if the later tells of a change.
 _SHARED = 1 / 2
-_SHARED_WITH_CHANGE = 1 / 3
+SHARED_WITH_CHANGE = 1 / 3
 # The longer note must not be nearly all about something else.
 _SHARED_OF_LONGER = 0.15
 _MAX_RETIRED_WORDS = 3
+# Notes of up to so many terms are on one subject if they share a single one.
+_TINY_NOTE_TERMS = 2
+# With more words than these, a note has too many terms for that, or for that and a change.
+_TINY_NOTE_WORDS, _SHORT_NOTE_WORDS = 8, 18
 
 _CHANGE_WORDS = (
     "now switch switched switching moved migrated changed replaced replaces instead longer "
@@ -37,12 +39,21 @@ _CHANGE = re.compile(
     rf"\b(?:{'|'.join(_CHANGE_WORDS.split())})\b|改[用为成到]|换[成用到]|不再|现在|迁移|弃用|升级"
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b|[不没别]")
-# What follows one of these, or stands before one of those, is no longer so.
+# What follows one of these, or stands before one of those, is no longer so. A bare "not" mostly
+# denies something else, so it counts only as in "uv, not pip" and "do not use pip".
 _RETIRED = re.compile(
-    r"(?:\b(?:never|no longer|no more|not|don['’]t|instead of|rather than|stop(?:ped)?|dropped"
+    r"(?:\b(?:never|no longer|no more|(?<=, )not|(?:not|don['’]t)(?= us(?:e|ing)\b)"
+    r"|instead of|rather than|stop(?:ped)?|dropped"
     r"|removed|replace[sd]|(?:switch|mov|migrat|chang)\w*(?: \w+){0,4} (?:from|off))\b"
     r"|(?:不再|不要|别|弃|停)使?用|不再)\s*(?=([^,;:!?()\n，。；]{1,60}))"
     r"|([\w.-]++) (?:is|are|was|has been) (?:now )?(?:deprecated|retired|gone|replaced|no longer)\b"
+)
+_GIVES_UP_A_TOOL = re.compile(r"(?:never|not|n['’]t|stop) us(?:e|ing)\b|rather than|[不别停]\w?用")
+# A text that `_RETIRED` matches has one of these. They are found in a tenth of the time.
+_RETIRING_CUES = (
+    *("never", "no longer", "no more", ", not", "not us", "t use", "t using", "instead of"),
+    *("rather than", "stop", "dropped", "removed", "replace", "switch", "mov", "migrat", "chang"),
+    *("deprecated", "retired", " gone", "不再", "用"),
 )
 _TICKET = re.compile(r"[#!]\d+|\b[A-Z]{2,}-\d+")
 _CJK_FUNCTION = re.compile("|".join(CJK_STOP_WORDS))
@@ -60,7 +71,8 @@ class Subject:
         self._language = ("" if text.isascii() else language_of(split_words(folded))) or "english"
         # The terms as they are written, folded.
         self.words = tuple(dict.fromkeys(_content_words(folded, self._language)))
-        self.terms = frozenset(stems(self.words, self._language))
+        self.term_of = dict(zip(self.words, stems(self.words, self._language), strict=True))
+        self.terms = frozenset(self.term_of.values())
 
     @cached_property
     def numbers(self) -> frozenset[str]:
@@ -73,8 +85,21 @@ class Subject:
     @cached_property
     def retired(self) -> tuple[frozenset[str], ...]:
         """The terms of each thing that it says is given up."""
+        if not _may_retire(self._folded):
+            return ()
         phrases = (found[1] or found[2] for found in _RETIRED.finditer(self._folded))
         return tuple(filter(None, (_first_terms(phrase, self._language) for phrase in phrases)))
+
+    @property
+    def key_terms(self) -> frozenset[str]:
+        """The terms of which an earlier note need share only one to be likely on its subject."""
+        is_short = len(self.terms) * _SHARED_OF_LONGER <= 1
+        if len(self.terms) <= _TINY_NOTE_TERMS or (is_short and self.tells_of_change):
+            return self.terms
+        # In a long note that tells of no change, "never" is mostly said in passing.
+        if is_short or self.tells_of_change or _GIVES_UP_A_TOOL.search(self._folded):
+            return frozenset().union(*(terms for terms in self.retired if len(terms) == 1))
+        return frozenset()
 
     @cached_property
     def tells_of_change(self) -> bool:
@@ -83,6 +108,15 @@ class Subject:
     @cached_property
     def is_negated(self) -> bool:
         return bool(_NEGATION.search(self._folded))
+
+
+def key_terms_of(text: str) -> frozenset[str]:
+    """`Subject.key_terms`, quick for the many notes that have none."""
+    lower, spaces = text.lower(), text.count(" ")
+    is_short = spaces < _TINY_NOTE_WORDS or (spaces < _SHORT_NOTE_WORDS and _CHANGE.search(lower))
+    if is_short or (_may_retire(lower) and _RETIRED.search(lower)):
+        return Subject(text).key_terms
+    return frozenset()
 
 
 def likeness(earlier: Subject, later: Subject, *, needs_change: bool = False) -> float:
@@ -99,9 +133,9 @@ def likeness(earlier: Subject, later: Subject, *, needs_change: bool = False) ->
     if shared < _SHARED_OF_LONGER * longer:
         return 0.0
     if later.tells_of_change:
-        return overlap if shared >= _SHARED_WITH_CHANGE * shorter else 0.0
+        return overlap if shared >= SHARED_WITH_CHANGE * shorter else 0.0
     is_other_ticket = earlier.tickets and later.tickets and not earlier.tickets & later.tickets
-    if needs_change or is_other_ticket or (shared == 1 and longer > 2):
+    if needs_change or is_other_ticket or (shared == 1 and longer > _TINY_NOTE_TERMS):
         return 0.0
     return overlap if shared >= _SHARED * shorter else 0.0
 
@@ -117,6 +151,10 @@ def difference(earlier: Subject, later: Subject) -> Literal["rewording", "contra
     if later.tells_of_change or is_one_word_swapped or likeness(earlier, later) > 1:
         return "contradiction"
     return "rewording" if likeness(earlier, later) >= 2 / 3 else None
+
+
+def _may_retire(folded: str) -> bool:
+    return any(map(folded.__contains__, _RETIRING_CUES))
 
 
 @lru_cache
