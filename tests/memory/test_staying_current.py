@@ -116,15 +116,14 @@ def test_add_syncs_the_file_and_then_the_folder(memory, monkeypatch):
     assert synced == [False, True]
 
 
-def test_the_recall_after_a_forget_reads_little(memory, monkeypatch, cache_dir):
-    monkeypatch.setattr(MemoryStore, "segment_bytes", 4000)
+def test_the_recall_after_a_forget_reads_nothing_again(memory, monkeypatch, cache_dir):
     added = [memory.add(f"zebra secret{n}x") for n in range(60)]
     memory.recall("zebra")
     memory.forget(added[30])
     assert not any(b"secret30x" in f.read_bytes() for f in cache_dir.rglob("*") if f.is_file())
     read, original = [], MemoryStore.read
     monkeypatch.setattr(MemoryStore, "read", lambda s, p: read.append(p) or original(s, p))
-    assert len(ids(memory, "zebra")) == 59 and 0 < len(read) < 6
+    assert len(ids(memory, "zebra")) == 59 and not read
 
 
 def test_a_reply_that_matches_far_better_is_not_shut_out(memory):

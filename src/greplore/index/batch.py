@@ -32,7 +32,6 @@ class Order(NamedTuple):
     jobs: list[Job]
     folder: CacheFolder | None
     stop_at: float
-    max_cost: float  # of a segment
 
 
 class Written(NamedTuple):
@@ -48,7 +47,7 @@ class Written(NamedTuple):
 def write_order(order: Order) -> Written:
     seconds = max(order.stop_at - time.time(), 0)
     deadline = Deadline(None if math.isinf(seconds) else seconds)
-    return BatchWriter(order.folder, {}, order.max_cost, is_worker=True).write(order.jobs, deadline)
+    return BatchWriter(order.folder, {}, is_worker=True).write(order.jobs, deadline)
 
 
 class BatchWriter:
@@ -58,16 +57,14 @@ class BatchWriter:
         self,
         folder: CacheFolder | None,
         known: KnownExtents,
-        max_cost: float,
         *,
         is_worker: bool = False,
     ) -> None:
         self._folder = folder
         self._known = known
-        self._max_cost = max_cost
         self._is_worker = is_worker
         self._written = Written([], {})
-        self._writer = SegmentWriter(self._max_cost)
+        self._writer = SegmentWriter()
         self._unsaved: list[Job] = []
         self._has_begun = False
 
@@ -109,7 +106,7 @@ class BatchWriter:
         """The writer may hold half of an extent, so the files that were with it start again."""
         self._written.failures[job.path] = OUT_OF_MEMORY
         others = [other for other in self._unsaved if other is not job]
-        self._writer, self._unsaved = SegmentWriter(self._max_cost), []
+        self._writer, self._unsaved = SegmentWriter(), []
         for other in others:
             self._write_file(other, deadline)
 
@@ -135,4 +132,4 @@ class BatchWriter:
             self._written.segments.append(saved or Segment(memoryview(packed.to_bytes())))
         else:
             self._written.segments.append((saved and saved.name) or packed.to_bytes())
-        self._writer, self._unsaved = SegmentWriter(self._max_cost), []
+        self._writer, self._unsaved = SegmentWriter(), []

@@ -52,7 +52,6 @@ class Build:
     ) -> None:
         self._reader = ContentReader(store, options)
         self._folder = folder
-        self._max_cost: float = getattr(store, "segment_bytes", math.inf)
         self._options = options
         self._stamps = stamps
         self._stored = stored
@@ -88,9 +87,7 @@ class Build:
             rounds = math.ceil(total / _BATCH_BYTES / workers)
             batches = _batches(left, total // (rounds * workers) + 1)
             left = self._write_in_workers(batches, deadline, report)
-        self._take(
-            BatchWriter(self._folder, self._known, self._max_cost).write(left, deadline, report)
-        )
+        self._take(BatchWriter(self._folder, self._known).write(left, deadline, report))
         progress(total, total)
 
     def _contents(self, deadline: Deadline) -> Iterator[tuple[str, Content]]:
@@ -116,9 +113,7 @@ class Build:
                 left.extend(compress(batch, is_own))
                 if batch := [job for job, own in zip(batch, is_own, strict=True) if not own]:
                     handed_out[batch[0].path] = batch
-                    yield Order(
-                        batch, self._folder, time.time() + deadline.remaining, self._max_cost
-                    )
+                    yield Order(batch, self._folder, time.time() + deadline.remaining)
                 if deadline.passed():
                     return
 

@@ -6,7 +6,7 @@ import sys
 import time
 import unicodedata
 import weakref
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, NamedTuple
@@ -223,17 +223,39 @@ def erase_cached_corpora(folder: "Path") -> None:
 
 
 def erase_cached_file(place: str | os.PathLike[str]) -> None:
-    """Delete every segment, of any corpus, that holds any version of this local file."""
+    """Take every version of a local file out of the segments of every corpus."""
+    from filelock import FileLock
+
     place = os.path.realpath(place)
     for corpus in cached_corpora():
         root = os.path.join(corpus.origin, "")
         if not corpus.origin or not place.startswith(root):
             continue
         path = place.removeprefix(root).replace(os.sep, "/")
-        for file in list(corpus.folder.iterdir()):
-            if file.suffix not in (_SUFFIX, TEMPORARY_SUFFIX):
-                continue
-            with suppress(OSError, ValueError, DamagedError):
-                if file.suffix == _SUFFIX and path not in _open_segment(str(file)).paths:
-                    continue
-            file.unlink(missing_ok=True)
+        # Without the lock, one eraser's copy could bring back what another had just erased.
+        with ExitStack() as stack:
+            is_locked = False
+            with suppress(OSError, NotImplementedError):
+                stack.enter_context(FileLock(corpus.folder / "erasing.lock", mode=0o600))
+                is_locked = True
+            for file in list(corpus.folder.iterdir()):
+                if file.suffix == TEMPORARY_SUFFIX or (
+                    file.suffix == _SUFFIX and not _is_rid_of(file, path, may_rewrite=is_locked)
+                ):
+                    file.unlink(missing_ok=True)
+
+
+def _is_rid_of(file: "Path", path: str, *, may_rewrite: bool) -> bool:
+    """Rewrites a segment that holds a path. False if it must be deleted instead."""
+    from greplore.index.erasing import without_file
+
+    with suppress(OSError, ValueError, DamagedError):
+        segment = _open_segment(str(file))
+        if path not in segment.paths:
+            return True
+        if may_rewrite and (packed := without_file(segment, path)):
+            data = packed.to_bytes()
+            del segment, packed  # Windows cannot replace a file that is mapped
+            write_atomically(file, [data], mode=0o600, durable=False)
+            return True
+    return False

@@ -120,9 +120,8 @@ class Indexer:
                 holdings = self._finder.find(entries, self._segments, distrust)
                 missing = holdings.missing
             needed = _with_reusable(holdings.live, self._segments, missing)
-            max_cost = getattr(self.store, "segment_bytes", math.inf)
             has_time = deadline.remaining > _MERGE_SECONDS
-            merged = segments_to_merge(needed, max_cost) if has_time else []
+            merged = segments_to_merge(needed) if has_time else []
             stored = {}
             for segment in merged:
                 for extent in compress(range(len(segment.paths)), holdings.live[segment]):

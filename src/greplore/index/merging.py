@@ -13,24 +13,16 @@ _MERGE_COUNT = 8
 _MERGE_BELOW_BYTES = 8_000_000
 # So that empty files count too.
 _FILE_BYTES = 100
-_READING_BYTES_PER_FILE = 800
 
 
-def reading_cost(text_bytes: int, extents: int) -> int:
-    """What a store's `segment_bytes` bounds. A file costs as much as some text of its own."""
-    return text_bytes + _READING_BYTES_PER_FILE * extents
-
-
-def segments_to_merge(live: Mapping[Segment, bytearray], max_cost: float) -> list[Segment]:
+def segments_to_merge(live: Mapping[Segment, bytearray]) -> list[Segment]:
     """`live` says, for each extent of each segment, whether it is still needed."""
     outdated = []
     tiers = defaultdict(list)
     for segment, is_live in live.items():
         if 0 in is_live and _outdated_share(segment, is_live) > _MAX_OUTDATED_SHARE:
             outdated.append(segment)
-        elif segment.size < _MERGE_BELOW_BYTES and (
-            max_cost == math.inf or reading_cost(sum(segment.sizes), len(is_live)) < max_cost / 2
-        ):
+        elif segment.size < _MERGE_BELOW_BYTES:
             tiers[int(math.log(segment.size, _MERGE_COUNT))].append(segment)
     small = [each for tier in tiers.values() if len(tier) >= _MERGE_COUNT for each in tier]
     return outdated + small

@@ -134,6 +134,10 @@ class Segment:
         self.languages = bytes(self.read("languages"))
         self.block_count = self.first_blocks[-1]
 
+    @property
+    def section_names(self) -> set[str]:
+        return set(self._sections)
+
     def read(self, name: str, start: int = 0, end: int | None = None) -> memoryview:
         """Some bytes of a section."""
         first, last = self._sections[name]

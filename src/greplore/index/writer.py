@@ -11,7 +11,6 @@ from greplore.backend.scope import GUESSED_ENCODING, HAS_WRITTEN_FORM, UNREAD_DA
 from greplore.index.document import PAGE_COLUMNS
 from greplore.index.extents import Extent, Position, paginate
 from greplore.index.inverter import Inverter
-from greplore.index.merging import reading_cost
 from greplore.index.segment import (
     FIELD_SEPARATOR,
     HAS_MARKUP,
@@ -40,8 +39,7 @@ _LANGUAGE_MIN_WORDS = 4
 class SegmentWriter:
     """Takes extents until it is full, and then gives the buffer that `Segment` reads."""
 
-    def __init__(self, max_cost: float = math.inf) -> None:
-        self._max_cost, self._text_bytes = max_cost, 0
+    def __init__(self) -> None:
         self._inverter = Inverter()
         self._strings: dict[str, list[str]] = defaultdict(list)
         self._numbers: dict[str, array[int]] = defaultdict(lambda: array("i"))
@@ -72,8 +70,6 @@ class SegmentWriter:
         vocabulary = inverter.words.records.size + inverter.parts.records.size
         if vocabulary > _MAX_VOCABULARY_NUMBERS or self._stored_size > _MAX_STORED_BYTES:
             return False
-        if reading_cost(self._text_bytes, number) >= self._max_cost:
-            return False
         if first_block + inverter.fold(extent.text) > MAX_BLOCKS:
             return False
         is_wide, start = _is_mostly_cjk(extent.text), extent.start
@@ -88,7 +84,6 @@ class SegmentWriter:
         numbers, columns = self._numbers, self._bytes
         numbers["first_blocks"].append(first_block)
         numbers["sizes"].append(size)
-        self._text_bytes += size
         numbers["ranges"].extend((start, start + len(extent.text)))
         numbers["first_headings"].append(len(numbers["heading_offsets"]))
         if extent.headings:

@@ -66,8 +66,7 @@ def bytes_of(content: bytes | FieldedText) -> bytes:
 class Store(Protocol):
     """Lists files and reads them.
 
-    One that is slow to answer may set `parallel_reads`. One whose files must be erased from the
-    cache may set `segment_bytes`, which bounds what is read again after that.
+    One that is slow to answer may set `parallel_reads`.
     """
 
     @property
