@@ -100,7 +100,9 @@ def decoded(
     path: str, content: bytes | FieldedText, declared: str | None
 ) -> Extracted | Unreadable:
     """The whole text of a plain file. `declared` is any encoding that the user named."""
-    data, fields = content if isinstance(content, FieldedText) else (content, {})
+    data, fields, is_bare = content if isinstance(content, FieldedText) else (content, {}, False)
+    if is_bare:
+        return Extracted(data.decode(), parts=[(0, fields)])
     if is_binary(data, declared):
         return Unreadable(why_binary(path, data))
     encoding = detect_encoding(data, declared)

@@ -45,7 +45,8 @@ def stated_date(fields: Fields) -> tuple[float | None, str | None]:
     lowered = {name.lower(): value for name, value in fields.items()}
     unread = None
     for name in _DATE_FIELDS:
-        value = lowered.get(name) or ""
+        if not (value := lowered.get(name)):
+            continue
         text = (value if isinstance(value, str) else ", ".join(value)).strip().strip("[]")
         if re.fullmatch(r"[0-9]{10}(?:[0-9]{3})?", text):  # Unix time, maybe in milliseconds
             return float(text[:10]), None

@@ -10,10 +10,16 @@ from greplore.deadline import Deadline
 from greplore.disk import cannot_read
 from greplore.formats import Unreadable
 from greplore.index.cache import CacheFolder
-from greplore.index.extents import Extent, KnownExtents, read_extracted, read_file
+from greplore.index.extents import Extent, KnownExtents, bare_extent, read_extracted, read_file
 from greplore.index.segment import Segment
 from greplore.index.writer import SegmentWriter
-from greplore.sources.store import FieldedText
+from greplore.sources.store import FieldedText, Store
+
+
+class Unread(NamedTuple):
+    """In place of a file's content: whoever writes the file reads it from this store."""
+
+    store: Store
 
 
 class Job(NamedTuple):
@@ -21,7 +27,7 @@ class Job(NamedTuple):
 
     path: str
     stamp: str
-    content: Content
+    content: Content | Unread
     cost: int
     encoding: str | None
 
@@ -114,6 +120,10 @@ class BatchWriter:
         path, stamp, content, _, declared = job
         if isinstance(content, str):
             return read_file(path, stamp, content, declared, self._known)
+        if isinstance(content, Unread):
+            content = content.store.read(path)
+        if isinstance(content, FieldedText) and (extent := bare_extent(path, stamp, content)):
+            return [extent]
         if isinstance(content, bytes | FieldedText):
             content = decoded(path, content, declared)
         if isinstance(content, Unreadable):

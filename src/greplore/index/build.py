@@ -18,7 +18,7 @@ from greplore.formats import (
     Extracted,
     ReadOptions,
 )
-from greplore.index.batch import BatchWriter, Job, Order, Written, write_order
+from greplore.index.batch import BatchWriter, Job, Order, Unread, Written, write_order
 from greplore.index.cache import CacheFolder
 from greplore.index.extents import KnownExtents
 from greplore.index.segment import Segment
@@ -51,6 +51,7 @@ class Build:
         known: KnownExtents,
     ) -> None:
         self._reader = ContentReader(store, options)
+        self._unread = Unread(store) if getattr(store, "reads_in_workers", False) else None
         self._folder = folder
         self._options = options
         self._stamps = stamps
@@ -67,7 +68,7 @@ class Build:
 
         def report(job: Job) -> None:
             nonlocal done
-            if isinstance(job.content, str):
+            if isinstance(job.content, str | Unread):
                 done += job.cost
                 progress(done, total)
 
@@ -75,7 +76,7 @@ class Build:
             nonlocal done
             for path, content in self._contents(deadline):
                 cost = costs[path]
-                if not isinstance(content, str):  # getting the text was the slow part
+                if not isinstance(content, str | Unread):  # getting the text was the slow part
                     done += cost
                     progress(done, total)
                     cost = 2 * len(content.text) if isinstance(content, Extracted) else cost
@@ -90,11 +91,14 @@ class Build:
         self._take(BatchWriter(self._folder, self._known).write(left, deadline, report))
         progress(total, total)
 
-    def _contents(self, deadline: Deadline) -> Iterator[tuple[str, Content]]:
+    def _contents(self, deadline: Deadline) -> Iterator[tuple[str, Content | Unread]]:
         for path in filter(self._stored.__contains__, self._stamps):
             yield path, self._stored[path]()
         others = (path for path in self._stamps if path not in self._stored)
-        yield from self._reader.contents(others, deadline)
+        if self._unread:
+            yield from ((path, self._unread) for path in others)
+        else:
+            yield from self._reader.contents(others, deadline)
 
     def _write_in_workers(
         self, batches: Iterator[list[Job]], deadline: Deadline, report: Callable[[Job], None]

@@ -18,6 +18,7 @@ from greplore.disk import open_regular
 from greplore.formats import Extracted, Unreadable, why_binary
 from greplore.index.document import PAGE_COLUMNS, page_checksum
 from greplore.index.segment import CONTINUES, ENDS_IN_LINE, Segment, encode
+from greplore.sources.store import FieldedText
 from greplore.structure.front_matter import Fields, front_matter
 from greplore.structure.headings import find_headings
 from greplore.structure.kinds import HEAD_CHARS, kind_of_file
@@ -57,6 +58,7 @@ class Extent:
     fields: Fields
     headings: Sequence[tuple[int, int, str]]  # with offsets in the whole file
     flags: int = 0
+    is_named: bool = True  # whether its name and title are listed
     stored: bytes | None = None  # the text itself, where no local file has it
     markup: str | None = None
     guessed_encoding: str | None = None
@@ -176,6 +178,18 @@ def read_extracted(
                 extent.markup = extracted.markup
             extent.omission = None if flags else extracted.omission
             yield _linked(extent, stamp, digest, chain)
+
+
+def bare_extent(path: str, stamp: str, content: FieldedText) -> Extent | None:
+    """A short cut past `read_extracted`, for a bare text that fits one extent."""
+    data, fields, is_bare = content
+    if not is_bare or len(data) > EXTENT_BYTES:
+        return None
+    text, pages = paginate(data, "utf-8", Position())
+    extent = Extent(path, text, "utf-8", pages, kind_of_file(path, text[:HEAD_CHARS]), fields, ())
+    extent.stored, extent.details, extent.stamp = data, {"fields": fields}, stamp
+    extent.is_named = False
+    return extent
 
 
 def _linked(extent: Extent, stamp: str, digest: int, chain: list[int]) -> Extent:

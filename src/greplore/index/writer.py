@@ -77,7 +77,7 @@ class SegmentWriter:
         offsets.append(len(extent.text))
         size, folded = inverter.add(start, is_wide, offsets)
         self._block_extents += array("H", [number]) * (inverter.block_starts.size - first_block)
-        if not start:
+        if not start and extent.is_named:
             for term in name_terms(extent.path, title_of(extent.text, extent.fields)):
                 inverter.add_name(term, first_block)
 

@@ -4,13 +4,12 @@ Headers and turn markers are left out of the text, but for a speaker's name, so 
 query and sway no word's rarity. A filter is then one look-up, and no unwanted file is parsed.
 """
 
-import codecs
 import os
-import re
+import stat
 import threading
 from pathlib import Path
 
-from greplore.disk import open_regular
+from greplore.disk import OPEN_FLAGS
 from greplore.errors import InputError
 from greplore.memory.events import events_in
 from greplore.memory.header import superseded_ids
@@ -36,9 +35,6 @@ DAY_AND_KIND, SAID, EVENT = "day", "said", "event"
 # A file with something to report has the first. One that is not searched has the second.
 FLAWED, NO_MEMORY = "flawed", "no memory"
 
-# With these the text would pass for binary.
-_CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f]")
-
 
 def read_record(folder: Path | str, path: str) -> Record:
     """Raises OSError, or InputError with the reason that it is no memory."""
@@ -48,20 +44,34 @@ def read_record(folder: Path | str, path: str) -> Record:
 
 
 def _read(place: str) -> tuple[bytes, float]:
-    with open(open_regular(place), "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        data = file.read(MAX_BYTES + 1) if status.st_size > MAX_BYTES else file.read()
+    """With as few system calls as can be, since a store may have many thousands of tiny files."""
+    descriptor = os.open(place, OPEN_FLAGS)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "not a regular file")
+        data = os.read(descriptor, min(status.st_size, MAX_BYTES) + 1)
+        if len(data) != status.st_size:  # it is too large or being written, or came in part
+            with open(descriptor, "rb", closefd=False) as file:
+                data += file.read(MAX_BYTES + 1 - len(data))
+    finally:
+        os.close(descriptor)
     return data, status.st_mtime
 
 
 class MemoryStore:
     """The `Store` through which the index reads a memory folder."""
 
+    reads_in_workers = True
+
     def __init__(self, folder: Path) -> None:
         self._folder = str(folder)
         # People tell git to ignore private memories, which must still be recalled.
         self._files = LocalStore(self._folder, Rules(no_ignore=True))
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return MemoryStore, (Path(self._folder),)
 
     @property
     def key(self) -> str:
@@ -93,8 +103,7 @@ class MemoryStore:
         if events := [event for n in range(len(record.turns)) for event in events_in(record, n)]:
             fields[EVENT] = [f"{each.start.toordinal()} {each.end.toordinal()}" for each in events]
             parts += [event.label for event in events]
-        text = _CONTROLS.sub(" ", "\n\n".join(parts))
-        return FieldedText(codecs.BOM_UTF8 + text.encode("utf-8", "replace"), fields)
+        return FieldedText("\n\n".join(parts).encode("utf-8", "replace"), fields, is_bare=True)
 
 
 def _fields(record: Record) -> Fields:

@@ -53,10 +53,14 @@ class Listing(NamedTuple):
 
 
 class FieldedText(NamedTuple):
-    """A file's bytes, with fields for filters that do not stand in its text."""
+    """A file's bytes, with fields for filters that do not stand in its text.
+
+    A bare text is UTF-8 that the store made for searching, with no title or headings to find.
+    """
 
     data: bytes
     fields: Fields
+    is_bare: bool = False
 
 
 def bytes_of(content: bytes | FieldedText) -> bytes:
@@ -66,7 +70,8 @@ def bytes_of(content: bytes | FieldedText) -> bytes:
 class Store(Protocol):
     """Lists files and reads them.
 
-    One that is slow to answer may set `parallel_reads`.
+    One that is slow to answer may set `parallel_reads`. One that works out each file's text, and
+    can be pickled, may set `reads_in_workers`. No extractor then sees its files.
     """
 
     @property

@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from greplore.text.chars import CJK, WORD, kind_of
@@ -39,8 +40,16 @@ def is_word_char(char: str) -> bool:
 
 def function_word_counts(words: Iterable[str]) -> dict[str, int]:
     """For each language, how many of its function words are among these."""
-    present = _ANY_STOP_WORD.intersection(words)
-    return {language: len(stops & present) for language, stops in STOP_WORDS.items()}
+    counts = dict.fromkeys(STOP_WORDS, 0)
+    for word in _ANY_STOP_WORD.intersection(words):
+        for language in _languages_with(word):
+            counts[language] += 1
+    return counts
+
+
+@cache
+def _languages_with(function_word: str) -> list[str]:
+    return [language for language, stops in STOP_WORDS.items() if function_word in stops]
 
 
 def language_of(words: Sequence[str]) -> str:
