@@ -122,6 +122,15 @@ def test_a_cut_or_empty_reply_is_an_error(server, route, step):
     assert caught.value.usage.input_tokens > 0
 
 
+@pytest.mark.parametrize("on_text", [None, print])
+def test_null_content_from_an_anthropic_route_is_an_empty_reply(server, on_text):
+    usage = {"input_tokens": 9, "output_tokens": 1}
+    body = {"id": "1", "type": "message", "role": "assistant", "model": "m", "content": None}
+    server.script(*[Raw(json.dumps({**body, "stop_reason": "end_turn", "usage": usage}))] * 2)
+    with pytest.raises(IncompleteReplyError, match="was empty"):
+        load_model("anthropic:m").chat(HELLO, on_text=on_text)
+
+
 @every_route
 def test_a_long_prompt_is_refused_and_a_low_count_is_a_cut(server, route):
     prompt = [Message("user", "the dark night of the soul " * 1000)]

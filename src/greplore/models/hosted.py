@@ -40,6 +40,14 @@ class _Lenient:
         return super().validate_completion(reply)  # type: ignore[misc]
 
 
+class _LenientMessages:
+    """Ollama's Anthropic route gives null for the content of an empty reply."""
+
+    def _process_response(self, reply: Any, *args: Any, **options: Any) -> Any:
+        reply.content = reply.content or []
+        return super()._process_response(reply, *args, **options)  # type: ignore[misc]
+
+
 class HostedModel(Adapter):
     """A model at OpenAI, Anthropic, Google or OpenRouter, or at a server that imitates one."""
 
@@ -82,6 +90,8 @@ class HostedModel(Adapter):
             provider.client.api_key, provider.client.auth_token = None, to.key
         if self.protocol == "openai":
             model = type("Compatible", (_Lenient, model), {})
+        elif self.protocol == "anthropic":
+            model = type("Compatible", (_LenientMessages, model), {})
         return model(self._model, provider=provider, profile=self._profile or None)
 
     async def _send(self, request: ChatRequest) -> tuple[Reply, str | None]:
