@@ -46,7 +46,12 @@ _LIGATURES = str.maketrans({"װ": "וו", "ױ": "וי", "ײ": "יי", TATWEEL: "
 # In decomposed text: i, I, ı or İ, but not î or í.
 _LETTER_I = re.compile("[iI]\u0307|[iIı](?![\u0300-\u036f])")
 _DOTTED_I = {"i", "I\u0307", "i\u0307"}
-_TURKISH_SIGNS = re.compile(r"[ıİğĞşŞ]|(?<!\S)(?i:bir|bu|ve|çok)\s")
+# A Turkish letter in a word that is not written as a name, or a word that only Turkish has often.
+_TURKISH_SIGNS = re.compile(
+    r"\b[a-zçöü]*[ığş]|[A-ZÇÖÜ][İĞŞ]|[İĞŞ][A-ZÇÖÜ]|(?<!\S)(?i:bir|bu|ve|çok|daha|olarak)\s"
+)
+# German may write ss for ß, but "in Maßen" is in moderation, and "in Massen" is in masses.
+_NEED_THEIR_SHARP_S = re.compile(r"\b(?:[Mm]a|[Bb]u)(ß|ss)en?\b")
 
 
 def keeps_spelling(text: str, start: int, end: int, quoted: str) -> bool:
@@ -54,6 +59,9 @@ def keeps_spelling(text: str, start: int, end: int, quoted: str) -> bool:
     source = text[start:end]
     if source == quoted:
         return True
+    sharp = zip(*map(_NEED_THEIR_SHARP_S.findall, (source, quoted)), strict=False)
+    if any(a != b for a, b in sharp):
+        return False
     around = f"{text[max(0, start - _CONTEXT_CHARS) : end + _CONTEXT_CHARS]} {quoted}"
     source, quoted = (unicodedata.normalize("NFKD", each) for each in (source, quoted))
     if not _keeps_each_i(source, quoted, around):
