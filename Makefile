@@ -11,7 +11,9 @@ SECONDS ?= 60
 demo: .venv/.base
 	$(BIN)/python -m greplore search "is it safe to delete the cache?" docs --limit 3
 
+# Many tests start the command. With its bytecode written first, none has to compile it again.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 # The core's tests once more: as plain Python, and compiled with every index checked.

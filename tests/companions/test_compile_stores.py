@@ -119,7 +119,8 @@ def test_nothing_is_written_through_a_link_in_a_url(root, tmp_path):
     assert "link" in Compiler(root.as_uri()).run(ScriptedModel(draft())).errors["book.txt"]
 
 
-def test_an_archive_is_surveyed_and_refused_before_any_call(root, tmp_path, cli):
+def test_an_archive_is_surveyed_and_refused_before_any_call(root, tmp_path, cli_in_process):
+    cli = cli_in_process
     Compiler(write_files(root, {"a.txt": BOOK})).run(ScriptedModel(draft()))
     (tmp_path / "a.zip").write_bytes(zipped({"a.txt": BOOK, "b.txt": BOOK, **companions(root)}))
     command = ("compile", f"zip://::{tmp_path}/a.zip", "--model", "ollama:m", "--json")

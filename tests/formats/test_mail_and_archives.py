@@ -76,8 +76,8 @@ def test_a_mailbox_s_attachments_do_not_pile_up_in_memory(tmp_path):
     mail.add_attachment(bytes(range(256)) * 40, "application", "octet-stream", filename="a.bin")
     (tmp_path / "a.mbox").write_bytes(mbox(mail) * 100)
     extracted_here("warm.mbox", mbox(mail))
-    tracemalloc.start()
     with open(tmp_path / "a.mbox", "rb") as file:
+        tracemalloc.start()  # after the file has its buffer, which is 128 KB from Python 3.14 on
         result = extract_file("a.mbox", file, DEFAULT_OPTIONS)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -75,14 +75,16 @@ def memory(monkeypatch):
 
 
 def test_s3_with_more_keys_than_one_listing_holds(bucket, cli, monkeypatch):
-    for number in range(1050):
+    monkeypatch.setenv("MOTO_S3_DEFAULT_MAX_KEYS", "20")  # in place of S3's 1,000
+    for number in range(1000, 1050):
         bucket.put(f"docs/{number:04}.txt", f"entry number{number}x")
     bucket.put("docs/folder/", "")
     bucket.put("docs/log book.pdf", pdf([], column(["the lamp was lit"])))
     bucket.put("docs-private/a.txt", "the lamp was lit")
     corpus = Corpus("s3://shelf/docs", refresh=0)
     result = corpus.search("number1049x", mode="phrase")
-    assert (paths(result), result.files_searched, result.complete) == (["1049.txt"], 1051, True)
+    assert (paths(result), result.files_searched, result.complete) == (["1049.txt"], 51, True)
+    assert fsspec.filesystem("s3").call_s3("list_objects_v2", Bucket="shelf")["IsTruncated"]
 
     downloads = []
     get_object = bucket.backend.get_object
@@ -90,9 +92,9 @@ def test_s3_with_more_keys_than_one_listing_holds(bucket, cli, monkeypatch):
         bucket.backend, "get_object", lambda *a, **k: downloads.append(a[1]) or get_object(*a, **k)
     )
     bucket.put("docs/1049.txt", "entry altered1049")
-    bucket.backend.delete_object("shelf", "docs/0007.txt")
+    bucket.backend.delete_object("shelf", "docs/1007.txt")
     assert paths(corpus.search("altered1049")) == ["1049.txt"]
-    assert not corpus.search(["number1049x", "number7x"]).passages
+    assert not corpus.search(["number1049x", "number1007x"]).passages
 
     [passage] = json.loads(cli("search", "lamp", "s3://shelf/docs", "--json").stdout)["passages"]
     assert (passage["path"], passage["page"]) == ("log book.pdf", 2)
