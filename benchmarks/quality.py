@@ -1,9 +1,9 @@
 """How often search and memory find the evidence, beside Tantivy's BM25 on the same texts."""
 
+import argparse
 import json
 import re
 import shutil
-import sys
 import tempfile
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -156,10 +156,13 @@ def longmemeval(data: Path, retrievers: Sequence[str] = ("lexical",), **options)
 
 
 def figures(papers: Report, chats: Report) -> list[Figure]:
+    """The first three are plotted."""
     return [
         Figure("SciFact: nDCG@10", papers, "ndcg_at_10"),
         Figure("LongMemEval: all gold conversations in the top five", chats, "recall_all_at_5"),
         Figure("LongMemEval: all gold turns whole within 8,000 bytes", chats, "evidence_all"),
+        Figure("LongMemEval: any gold conversation in the top five", chats, "recall_any_at_5"),
+        Figure("SciFact: all gold in the top five", papers, "recall_all_at_5"),
     ]
 
 
@@ -171,44 +174,53 @@ def plot(shown: Sequence[Figure]) -> str:
     return dot_plot("Retrieval quality, with 95% intervals", groups)
 
 
-def measure(data: Path, retrievers: Sequence[str]) -> list[Figure]:
-    """Print every figure and paired difference, and give the figures that are plotted."""
-    papers, chats = scifact(data, retrievers), longmemeval(data, retrievers)
-    plotted = figures(papers, chats)
-    every = [
-        *plotted,
-        Figure("SciFact: all gold in the top five", papers, "recall_all_at_5"),
-        Figure("LongMemEval: any gold conversation in the top five", chats, "recall_any_at_5"),
-    ]
-    for language, report in xquad(data).items():
-        name = f"XQuAD, {language}: answer shown within 4,000 bytes"
-        every.append(Figure(name, report, "evidence_all"))
-        every.append(Figure(f"{name}, odd articles", odd_articles(report), "evidence_all"))
+def print_figures(shown: Sequence[Figure]) -> None:
+    """Each retriever's mean, and its paired difference from lexical search."""
     means = [
         [name, arm["retriever"], arm["questions"], with_interval(arm, metric), arm["failed"]]
-        for name, report, metric in every
+        for name, report, metric in shown
         for arm in report.arms
     ]
     print_table(["measure", "retriever", "questions", "mean (95% interval)", "failed"], means)
+    difference = "{:+.3f} ({:+.3f} to {:+.3f})".format
     leads = [
-        [
-            name,
-            *pair["arms"],
-            "{:+.3f} ({:+.3f} to {:+.3f})".format(pair["difference"], *pair["interval"]),
-        ]
-        for name, report, metric in every
+        [name, *pair["arms"], difference(pair["difference"], *pair["interval"]), pair["p_value"]]
+        for name, report, metric in shown
         for pair in report.comparisons
         if pair["metric"] == metric and "lexical" in pair["arms"]
     ]
-    print_table(["measure", "first", "second", "first less second (95% interval)"], leads)
-    return plotted
+    print_table(["measure", "first", "second", "first less second (95% interval)", "p"], leads)
 
 
 def run(data: Path) -> None:
-    measure(data, ["lexical"])
+    shown = figures(scifact(data), longmemeval(data))
+    for language, report in xquad(data).items():
+        name = f"XQuAD, {language}: answer shown within 4,000 bytes"
+        shown.append(Figure(name, report, "evidence_all"))
+        shown.append(Figure(f"{name}, odd articles", odd_articles(report), "evidence_all"))
+    print_figures(shown)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure SciFact and LongMemEval, and plot them.")
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("plot", type=Path, metavar="PLOT.svg")
+    parser.add_argument(
+        "--embed",
+        nargs="+",
+        default=[],
+        choices=("scifact", "longmemeval"),
+        help="also measure vector and fused search on these, which is slow",
+    )
+    args = parser.parse_args()
+    reports = (
+        measure(args.data, ["all"] if measure.__name__ in args.embed else ["regex", "lexical"])
+        for measure in (scifact, longmemeval)
+    )
+    shown = figures(*reports)
+    print_figures(shown)
+    args.plot.write_bytes(plot(shown[:3]).encode())
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        raise SystemExit("For all four retrievers: python -m benchmarks.quality DATA PLOT.svg")
-    Path(sys.argv[2]).write_bytes(plot(measure(Path(sys.argv[1]), ["all"])).encode())
+    main()
