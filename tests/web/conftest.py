@@ -63,3 +63,28 @@ def browser():
     expect.set_options(timeout=15_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+
+
+@pytest.fixture
+def visit(serve, browser):
+    """Open the page. The test fails on a script error, a dialog or a request to another host."""
+    contexts, faults = [], []
+
+    def open_page(address="", files=(), *, screen=None, script=None, **options):
+        url = serve(files, **options).url
+        screen = screen or {"width": 1280, "height": 800}
+        contexts.append(context := browser.new_context(viewport=screen, has_touch=True))
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("dialog", lambda dialog: faults.append(dialog))
+        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        context.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+        if script:
+            context.add_init_script(script)
+        page = context.new_page()
+        page.goto(f"{url}/{address}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

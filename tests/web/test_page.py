@@ -3,41 +3,14 @@ import re
 import sys
 
 import pytest
+from paging import PHONE, send
 from playwright.sync_api import expect
 from scripted import Fail, Say, ScriptedModel, ScriptedServer, call
 from serving import DIET, GARDEN, INVENTED, PRUNING, TRUE, eventually, honest
 
 from greplore.web import library
 
-PHONE = {"width": 360, "height": 740}
 HTML = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def visit(serve, browser):
-    """Open the page. The test fails on a script error, a dialog or a request to another host."""
-    contexts, faults = [], []
-
-    def open_page(address="", files=(), *, screen=None, **options):
-        url = serve(files, **options).url
-        contexts.append(browser.new_context(viewport=screen or {"width": 1280, "height": 800}))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-        page.goto(f"{url}/{address}")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not faults
-
-
-def send(page, box, text):
-    page.fill(box, text)
-    page.press(box, "Enter")
 
 
 def test_typing_searches_and_tells_what_is_missing_or_skipped(visit):
@@ -103,11 +76,12 @@ def test_nothing_is_searched_while_an_input_method_composes(visit):
     page, searches = visit(), []
     page.on("request", lambda sent: "api/search" in sent.url and searches.append(sent.url))
     page.focus("#query")
+    page.clock.install()
     method = page.context.new_cdp_session(page)
     method.send(
         "Input.imeSetComposition", {"text": "sheng", "selectionStart": 5, "selectionEnd": 5}
     )
-    page.wait_for_timeout(500)
+    page.clock.run_for(1000)
     method.send("Input.insertText", {"text": "生姜"})
     expect(page.locator(".passage mark").first).to_have_text("生姜")
     assert len(searches) == 1
@@ -133,8 +107,8 @@ def test_verify_marks_each_quotation_and_shows_the_real_wording(visit):
     page = visit("?view=verify")
     altered = "“Prune the roses in late summer, before the sap begins to rise”"
     page.fill("#answer", f"😀 {TRUE} And {altered}. {INVENTED}")
-    page.click("#verify button")
-    expect(page.locator("#verify-status")).to_have_text("1 of 3 quotations verified.")
+    page.click("#verify .primary")
+    expect(page.locator("#verify-status")).to_contain_text("1 of 3 quotations, 2 of 2 citations")
     expect(page.locator(".quoted:not(.failed)")).to_have_text('"Prune the roses in late winter"')
     expect(page.locator(".quoted.failed").first).to_have_text(altered)
     expect(page.locator("[data-status=near] del")).to_have_text(re.compile("^summer"))
@@ -218,7 +192,7 @@ def test_html_in_names_files_and_answers_stays_text(visit):
     expect(page.locator("#lines")).to_contain_text(line)
     page.click("nav >> text=Verify")
     page.fill("#answer", answer.replace("stood", "slept"))
-    page.click("#verify button")
+    page.click("#verify .primary")
     expect(page.locator(".wordings")).to_contain_text(line)
     page.click("nav >> text=Library")
     expect(page.locator("div.row", has_text=HTML)).to_be_visible()
@@ -247,9 +221,11 @@ def test_on_a_phone_nothing_overflows_and_the_source_covers_the_page(visit):
     expect(page.locator(".line.cited").first).to_be_in_viewport()
     assert page.locator("#reader").bounding_box() == {"x": 0, "y": 0, **PHONE}
     page.click("#reader-close")
-    for view in ("Search", "Verify", "Chat", "Debate", "Library"):
+    views = {"Search": ".passage", "Verify": "#verify option + option"}
+    views |= {"Chat": "#persona option + option", "Debate": "#second option", "Library": "div.row"}
+    for view, ready in views.items():
         page.click(f"nav >> text={view}")
-        page.wait_for_timeout(200)
+        expect(page.locator(ready).first).to_be_attached()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], view
 
 

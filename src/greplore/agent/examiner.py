@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from greplore.agent.abstention import Abstention, abstention_in, numbers_in
 from greplore.agent.attempt import Activity, Attempt, BadCitation, CheckedQuote
@@ -90,6 +90,7 @@ class Examiner:
                 quotes.remove(quote)
         for quote in quotes:
             passages += self._passages_at(sources, *places[quote]) if quote in places else []
+        passages = [_at_its_quotation(passage, quotes) for passage in passages]
         claims = []
         for claim in (*verification.code, *verification.figures):
             if kind := self._claim_kind(answer, claim, activity, view):
@@ -287,3 +288,17 @@ class Examiner:
             match=(0, len(text)),
         )
         return [passage]
+
+
+def _at_its_quotation(passage: Passage, quotes: Sequence[CheckedQuote]) -> Passage:
+    """A cited passage that runs over a page break gets the page of the words that were quoted."""
+    end = passage.offset + len(passage.text)
+    for quote in quotes:
+        if quote.verified and quote.path == passage.path and quote.page and quote.source_span:
+            first, last = quote.source_span
+            if passage.offset <= first < end:
+                if quote.page == passage.page:
+                    break
+                match = first - passage.offset, min(last, end) - passage.offset
+                return replace(passage, page=quote.page, match=match, url=quote.url)
+    return passage

@@ -83,6 +83,10 @@ class Document(ABC):
         starts = self.details.get("page_starts")
         return max(1, bisect_right(starts, offset)) if starts else None
 
+    def last_page(self, start: int, end: int) -> int | None:
+        """The page on which a range ends."""
+        return self.page_at(max(start, end - 1))
+
     @cached_property
     def outline(self) -> Outline | None:
         """Its parsed sections and blocks, if its kind has a parser and it is not too large."""

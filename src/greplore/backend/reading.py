@@ -14,7 +14,10 @@ _MAX_BLANK_CHARS = 1_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lines:
-    """`page` and `section` are those of the first line. `ocr` says that OCR read any of it."""
+    """Some lines of a file. They run from `page` to `end_page`, and begin in `section`.
+
+    `ocr` says that OCR read any of them.
+    """
 
     path: str
     start_line: int
@@ -25,6 +28,7 @@ class Lines:
     text: str
     url: str | None = None
     ocr: bool = False
+    end_page: int | None = None
 
 
 def read_lines(
@@ -39,7 +43,7 @@ def read_lines(
     if start > max(body.line_count, 1):
         raise InputError(f'"{document.path}" ends at line {body.line_count}, before line {start}.')
     end = min(end or body.line_count, body.line_count)
-    offset = body.line_offset(start)
+    offset, end_offset = body.line_offset(start), body.line_offset(end + 1)
     return Lines(
         path=document.path,
         start_line=start,
@@ -48,7 +52,8 @@ def read_lines(
         page=document.page_at(offset),
         section=document.section_at(offset),
         text=(document.markup if markup and document.markup else body).lines(start, end).text,
-        ocr=document.is_ocr(offset, body.line_offset(end + 1)),
+        ocr=document.is_ocr(offset, end_offset),
+        end_page=document.last_page(offset, end_offset),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from greplore.cli.options import add_corpus_arguments, add_json_argument, corpus_from
 from greplore.cli.output import details, note, print_json, printable
-from greplore.search.result import cite
+from greplore.search.result import cite, name_pages
 from greplore.text.lines import split_lines
 
 _CITATION = re.compile(r"(.+):(\d{1,12})(?:([-–])(\d{1,12})?)?", re.DOTALL)
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     for number, line in enumerate(split_lines(lines.text), lines.start_line):
         print(f"{number}:{printable(line)}" if args.line_numbers else printable(line))
-    about = [lines.page and f"page {lines.page}", lines.section, lines.url]
+    about = [name_pages(lines.page, lines.end_page), lines.section, lines.url]
     about.append("(from OCR)" if lines.ocr else None)
     where = cite(lines.path, lines.start_line, lines.end_line) if lines.total_lines else "Empty."
     note(f"{where} {details(*about)}".rstrip())

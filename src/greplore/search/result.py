@@ -12,9 +12,16 @@ def cite(path: str, start_line: int, end_line: int) -> str:
     return f"[{path}:{lines}]"
 
 
+def name_pages(first: int | None, last: int | None) -> str | None:
+    """Such as "page 3" or "pages 3-4". None for a file that has no pages."""
+    if not first:
+        return None
+    return f"pages {first}-{last}" if last and last != first else f"page {first}"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Passage:
-    """A contiguous slice of one file's text."""
+    """A contiguous slice of one file's text. `page` is the one on which its match begins."""
 
     path: str
     start_line: int

@@ -1,7 +1,7 @@
 """Lay out a file's matches as grep does: `12: ` before a match's line, `11- ` before context."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from greplore.backend import Document
 from greplore.search.result import Passage
@@ -86,7 +86,9 @@ class MatchRows:
         for run in runs:
             first, last = run[0], run[-1]
             text = self._body.read(first.offset, last.end).text if run[1:] else first.text
-            yield passage_at(self._document, text, first.offset, (first.line, last.line))
+            passage = passage_at(self._document, text, first.offset, (first.line, last.line))
+            matched = next((row for row in run if row.is_match), first)
+            yield replace(passage, page=self._document.page_at(matched.offset))
 
     def _in_order(self) -> list[_Row]:
         return sorted(self._rows.values(), key=lambda row: row.offset)

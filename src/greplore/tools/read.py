@@ -6,6 +6,7 @@ from greplore.backend import Document, PagedText
 from greplore.backend.reading import section_lines
 from greplore.corpus import Corpus
 from greplore.errors import InputError
+from greplore.search.result import name_pages
 from greplore.text.lines import split_lines
 from greplore.tools.paths import open_file, passage_at
 from greplore.tools.render import GENERATED
@@ -68,16 +69,18 @@ def _read(
         width = line_end - body.line_offset(first)
         raise InputError(f"Line {first} has {width} characters. Give a lower startColumn.")
     page = ReplyBuilder(call)
-    about = [f"of {counted(body.line_count, 'line')}"]
-    about += [f"from column {column}"] * (column > 1)
-    about += [f"page {number}" for number in [document.page_at(start)] if number]
-    about += ["(from OCR)"] * document.is_ocr(start, end)
+    extent = [f"of {counted(body.line_count, 'line')}"]
+    extent += [f"from column {column}"] * (column > 1)
+    about = ["(from OCR)"] * document.is_ocr(start, end)
     about += [GENERATED] * (document.role == "companion")
     about += filter(None, [document.section_at(start)])
 
     def heading(through: int) -> str:
         citation = passage_at(document, "", start, (first, through)).citation
-        return shortened(one_line(f"{citation} {' · '.join(about)}"), call.max_bytes // 4)
+        last_page = document.last_page(start, body.line_offset(through + 1))
+        pages = name_pages(document.page_at(start), last_page)
+        details = " · ".join(filter(None, [*extent, pages, *about]))
+        return shortened(one_line(f"{citation} {details}"), call.max_bytes // 4)
 
     room = whole_room = page.room - size(heading(last)) - 2
     # A CRLF is shown as one byte, so this much always overflows the room unless it is all.

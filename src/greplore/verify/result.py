@@ -109,6 +109,7 @@ class Claim:
     end_line: int | None = None
     source_text: str | None = None  # the real code, or the source's words around a figure
     url: str | None = None
+    page: int | None = None  # of a figure, in a file that has pages
 
     @property
     def citation(self) -> str | None:
@@ -215,7 +216,7 @@ class Verification:
         """A copy in which each place has the address that `url_of(path, line, page)` gives."""
 
         def linked(claims: list[Claim]) -> list[Claim]:
-            return [replace(c, url=c.path and url_of(c.path, c.start_line, None)) for c in claims]
+            return [replace(c, url=c.path and url_of(c.path, c.start_line, c.page)) for c in claims]
 
         return replace(
             self,

@@ -9,8 +9,7 @@ from pydantic import Field
 from greplore import agent
 from greplore.agent.debate import DEFAULT_DEBATE_ROUNDS
 from greplore.corpus import Corpus
-from greplore.verify import find_citations
-from greplore.web.marks import marks_of
+from greplore.web.marks import marks_of, places_in
 from greplore.web.replies import Body, Json, Place
 from greplore.web.runs import STREAM_RESPONSES, Emit, Event, RunResponse
 from greplore.web.service import Served
@@ -71,7 +70,10 @@ def ask(service: Served, asked: AskBody) -> RunResponse:
 
     def work(emit: Emit, cancel: threading.Event) -> Event:
         answer = speaker.ask(
-            asked.question, history=history, on_event=lambda e: _tell(e, emit), cancel=cancel
+            asked.question,
+            history=history,
+            on_event=lambda event: _tell(service.corpus, event, emit),
+            cancel=cancel,
         )
         if not asked.stream:
             return answer.to_dict()
@@ -92,7 +94,7 @@ def debate(service: Served, asked: DebateBody) -> RunResponse:
             if event.type == "answer":
                 emit(_with_marks(service.corpus, event.to_dict()))
             else:
-                _tell(event, emit)
+                _tell(service.corpus, event, emit)
 
         held = agent.debate(
             asked.question,
@@ -110,28 +112,17 @@ def debate(service: Served, asked: DebateBody) -> RunResponse:
     return RunResponse(service.runs, work, stream=asked.stream, count=len(speakers))
 
 
-def _tell(event: agent.Event, emit: Emit) -> None:
+def _tell(corpus: Corpus, event: agent.Event, emit: Emit) -> None:
     if event.type not in _PROGRESS_FIELDS:
         return
     whole = event.to_dict()
     told = {n: whole[n] for n in (*_COMMON_FIELDS, *_PROGRESS_FIELDS[event.type]) if n in whole}
     if event.type == "tool_result":
-        told["citations"] = [
-            {"path": each.path, "start_line": each.start_line, "end_line": each.end_line}
-            for each in find_citations("\n".join(whole["citations"]))
-        ]
+        told["citations"] = places_in(corpus, "\n".join(whole["citations"]))
     emit(told)
 
 
 def _with_marks(corpus: Corpus, answer: dict[str, Any]) -> dict[str, Any]:
     if answer["persona"]:
         corpus = agent.find_persona(corpus, answer["persona"]).confine(corpus)
-    marks = marks_of(corpus, answer["answer"], answer["quotes"])
-    # The agent is the judge here: it knows of memories too, which open no file.
-    bad = {tuple(each["span"]) for each in answer["bad_citations"] if each["kind"] == "missing"}
-    citations = [
-        each | {"path": None} if each["span"] in bad else each
-        for each in marks["citations"]
-        if each["path"] or each["span"] in bad
-    ]
-    return answer | marks | {"citations": citations}
+    return answer | marks_of(corpus, answer["answer"], answer)

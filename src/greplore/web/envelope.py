@@ -53,4 +53,7 @@ class Envelope:
             # What people search for is their own business, so the query is left out.
             client, path = (scope.get("client") or "-")[0], quote(scope["path"][:200])
             took = 1000 * (time.perf_counter() - started)
-            _log.info("%s %s %s %d %.0f ms", client, scope["method"], path, status, took)
+            # An open page asks for the revision every few seconds.
+            is_routine = status == 200 and path.endswith("/api/revision")
+            level = logging.DEBUG if is_routine else logging.INFO
+            _log.log(level, "%s %s %s %d %.0f ms", client, scope["method"], path, status, took)

@@ -1,6 +1,8 @@
 """What the corpus holds: its collections, and each file's lines and chapters."""
 
+import hashlib
 import posixpath
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated
 
@@ -12,6 +14,8 @@ from greplore.errors import InputError
 from greplore.sources.store import Role
 from greplore.text.lines import line_start
 from greplore.web.folders import Contents, contents_of
+from greplore.web.layout import TextLayout, layout_of
+from greplore.web.pins import Located, locate
 from greplore.web.replies import Json, Place
 from greplore.web.service import Served
 
@@ -27,11 +31,39 @@ Offset = Annotated[int | None, Query(ge=0)]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FilePart(Lines):
-    """Lines of a file. If they were cut, `next_offset` is the `offset` that continues them."""
+    """Lines of a file. If they were cut, `next_offset` is the `offset` that continues them.
+
+    Two parts belong together only if they have the same `version`.
+    """
 
     role: Role
     offset: int
     next_offset: int | None
+    version: str
+    layout: TextLayout | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """`library` tells this corpus from another, and `revision` changes whenever a file does."""
+
+    library: str
+    revision: str
+
+
+@router.get("/revision", response_model=Revision)
+def revision(service: Served) -> Json:
+    """A cheap way to learn that files were added, edited or deleted."""
+
+    def run(view: View) -> Revision:
+        def of_files() -> str:
+            stamps = (f"{each.path}:{each.entry.stamp}" for each in view.documents())
+            return _digest([*stamps, *(skip.path for skip in view.skipped)])
+
+        roots = [f"{name}={s.locate('') or s.key}" for name, s in view.stores.items()]
+        return Revision(_digest([*roots, *service.granted]), view.remembered("revision", of_files))
+
+    return Json(asdict(service.corpus._with_view(run)))
 
 
 @router.get("/collections", response_model=dict[str, list[str]])
@@ -55,6 +87,7 @@ def read(
     offset: Offset = None,
     end_offset: Offset = None,
     section: Annotated[str | None, Query(max_length=1_000)] = None,
+    layout: Annotated[bool, Query(description="Add its code, page breaks and sections")] = False,
 ) -> Json:
     """Lines as citations count them, or the whole section or definition that `section` names.
 
@@ -73,12 +106,25 @@ def read(
         return _part(document, start, min(end if end_offset is None else end_offset, body.length))
 
     def run(view: View) -> FilePart:
-        part = cut(_readable(view, path))
+        part = cut(document := _readable(view, path))
+        if layout:
+            part = replace(part, layout=layout_of(document, part.offset, len(part.text)))
         return replace(
             part, url=service.corpus._url_of(view, part.path, part.start_line, part.page)
         )
 
     return Json(asdict(service.corpus._with_view(run)))
+
+
+@router.get("/locate", response_model=Located)
+def locate_pin(service: Served, path: Place, pin: Annotated[str, Query(max_length=400)]) -> Json:
+    """Where the text that a `pin` stands for is now, in a file that may have been edited."""
+
+    def run(view: View) -> Json:
+        document = _readable(view, path)
+        return Json({**asdict(locate(document, pin)), "version": _version(document)})
+
+    return service.corpus._with_view(run)
 
 
 @router.get("/outline")
@@ -119,4 +165,14 @@ def _part(document: Document, start: int, end: int) -> FilePart:
         role=document.role,
         offset=excerpt.offset,
         next_offset=excerpt.end if is_cut else None,
+        end_page=document.last_page(excerpt.offset, excerpt.end),
+        version=_version(document),
     )
+
+
+def _version(document: Document) -> str:
+    return _digest([document.entry.stamp])
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:16]

@@ -1,10 +1,12 @@
 """Search and verify. They reply with what the commands print for `--json`."""
 
+from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
+from greplore.backend import View
 from greplore.search.highlight import highlighter
 from greplore.search.request import (
     DEFAULT_BUDGET,
@@ -18,6 +20,9 @@ from greplore.search.request import (
 )
 from greplore.search.result import SearchResult
 from greplore.verify import Verification
+from greplore.web.layout import layout_of
+from greplore.web.marks import marks_of
+from greplore.web.pins import pin_of
 from greplore.web.replies import Body, Json, Place
 from greplore.web.service import Served, take_turn
 
@@ -47,7 +52,7 @@ class SearchQuery(BaseModel):
     files_with_matches: bool = False
     retrieval: Literal["lexical", "vector", "fused"] | None = None
     timeout: float | None = Field(None, ge=0, le=MAX_TIMEOUT_SECONDS)
-    highlight: bool = Field(False, description="Add to each passage the ranges that match")
+    highlight: bool = Field(False, description="Add the ranges that match, a pin and a layout")
 
 
 class VerifyBody(Body):
@@ -59,7 +64,7 @@ class VerifyBody(Body):
     strict: bool = Field(False, description="Count citations, cited code and figures too")
     fix: bool = Field(False, description="Also give the text mended, as `fixed`")
     timeout: float | None = Field(None, ge=0, le=MAX_TIMEOUT_SECONDS)
-    highlight: bool = Field(False, description="Add the differing words of each quotation")
+    highlight: bool = Field(False, description="Add what it takes to mark up the text")
 
 
 @router.get("/search", response_model=SearchResult)
@@ -76,6 +81,7 @@ def search(service: Served, asked: Annotated[SearchQuery, Query()]) -> Json:
         highlight = highlighter(Request(query=query, **matching), result)
         for passage in reply["passages"]:
             passage["highlights"] = highlight(passage["text"])
+        service.corpus._with_view(lambda view: _lay_out(view, reply["passages"]))
     return Json(reply)
 
 
@@ -92,6 +98,14 @@ def verify(service: Served, asked: VerifyBody) -> Json:
     )
     reply = result.to_dict()
     if asked.highlight:
-        for quote, fields in zip(result.quotes, reply["quotes"], strict=True):
-            fields["differences"] = quote.differences()
+        reply |= marks_of(service.corpus, asked.text, reply)
     return Json(reply)
+
+
+def _lay_out(view: View, passages: list[dict[str, Any]]) -> None:
+    """Add what a page needs to set each passage, and to find it again."""
+    for passage in passages:
+        text, offset = passage["text"], passage["offset"]
+        passage["pin"] = pin_of(text, offset, passage["match"][0])
+        if document := view.find_document(passage["path"]):
+            passage["layout"] = asdict(layout_of(document, offset, len(text), sections=False))

@@ -39,6 +39,7 @@ class Service:
     turns: Turns
     notices: Sequence[str]
     agent_options: Mapping[str, Any]
+    granted: tuple[str, ...] = ()  # the paths that `view_for` gave this user
 
     def describe(self) -> dict[str, Any]:
         name = self.model.name if self.model else None
@@ -75,7 +76,11 @@ class Services:
     async def of(self, request: Request) -> Service:
         service = self.shared
         if self.view_for:
-            service = replace(service, corpus=self._corpus(await _called(self.view_for, request)))
+            view = await _called(self.view_for, request)
+            if view is not None and not isinstance(view, Corpus):
+                view = tuple(sorted([view] if isinstance(view, str) else view))
+                service = replace(service, granted=view)
+            service = replace(service, corpus=self._corpus(view))
         if self.memory_for:
             memory = await _called(self.memory_for, request)
             if not isinstance(memory, Memory):

@@ -296,4 +296,5 @@ def _placed(claim: Claim, status: ClaimStatus, stretch: _Stretch, real: Figure) 
         start_line=excerpt.line_at(excerpt.offset + real.start),
         end_line=excerpt.line_at(excerpt.offset + real.end - 1),
         source_text=stretch.words_around(real),
+        page=stretch.document.page_at(excerpt.offset + real.start),
     )

@@ -22,7 +22,11 @@ function urlOf(state) {
 
 export function go(changes, { replace = false } = {}) {
   const url = new URL(urlOf({ ...address(), ...changes }), location.href);
-  if (url.href !== location.href) history[replace ? "replaceState" : "pushState"](null, "", url);
+  if (url.href !== location.href) {
+    // Results arrive too late for the browser to restore the scrolling itself.
+    if (!replace) history.replaceState({ scroll: scrollY }, "");
+    history[replace ? "replaceState" : "pushState"](null, "", url);
+  }
   dispatchEvent(new Event("addresschange"));
 }
 
@@ -42,24 +46,34 @@ export function link(changes, ...content) {
 export const linesOf = ({ start_line: start, end_line: end }) =>
   start ? (end > start ? `${start}-${end}` : `${start}`) : "";
 
-/** The part of the address that opens a source. `ranges` are the characters to mark. */
-export function opening(place, ranges = []) {
+const MOST_MARKS_IN_ADDRESS = 12;
+
+/**
+ * The part of the address that opens a source. A place's `marks` are the characters to highlight,
+ * and its `pin` finds them again once the file is edited.
+ */
+export function opening(place) {
+  const marks = (place.marks ?? []).slice(0, MOST_MARKS_IN_ADDRESS);
   return {
     path: place.path,
     lines: linesOf(place),
-    at: ranges.map((range) => range.join("-")).join("_"),
+    at: marks.map((range) => range.join("-")).join("_"),
+    pin: place.pin,
   };
 }
 
-export const CLOSED = { path: null, lines: null, at: null };
+export const CLOSED = { path: null, lines: null, at: null, pin: null };
+
+/** The part of the address that changes a search, and starts its results afresh. */
+export const searching = (changes) => ({ ...changes, more: null, ...CLOSED });
 
 /** A citation that opens its source, then its page and chapter. */
-export function placeOf(place, ranges) {
+export function placeOf(place) {
   const cut = place.path.lastIndexOf("/") + 1;
   const folder = el("span.folder", {}, place.path.slice(0, cut));
   const name = el("bdi.name", {}, place.path.slice(cut));
   return [
-    link(opening(place, ranges), folder, name, `:${linesOf(place)}`),
+    link(opening(place), folder, name, `:${linesOf(place)}`),
     place.page && el("span", {}, `page ${place.page}`),
     place.section && el("bdi", {}, place.section),
   ];

@@ -24,7 +24,7 @@ function askForToken(wasRefused) {
   return asking;
 }
 
-async function send(url, options) {
+async function send(url, { mayAsk = true, ...options }) {
   for (;;) {
     const sent = token.get();
     const headers = { ...options.headers, ...(sent && { Authorization: `Bearer ${sent}` }) };
@@ -32,9 +32,11 @@ async function send(url, options) {
       throw isAbort(error) ? error : new Error("The server does not answer. Is it still running?");
     });
     if (response.ok) return response;
-    if (response.status === 401 && (token.get() !== sent || (await askForToken(sent)))) continue;
+    const { status } = response;
+    if (status === 401 && mayAsk && (token.get() !== sent || (await askForToken(sent)))) continue;
     const body = await response.json().catch(() => null);
-    throw new Error(body?.error?.message ?? `The server answered ${response.status}.`);
+    const error = new Error(body?.error?.message ?? `The server answered ${status}.`);
+    throw Object.assign(error, { status });
   }
 }
 
@@ -49,6 +51,11 @@ export const isAbort = (error) => error.name === "AbortError";
 
 export async function get(route, parameters = {}, signal = undefined) {
   return (await send(`api/${route}?${queryOf(parameters)}`, { signal })).json();
+}
+
+/** For a request that the reader did not make, and that must not ask for the token. */
+export async function getQuietly(route) {
+  return (await send(`api/${route}`, { mayAsk: false })).json();
 }
 
 export async function post(route, body, signal) {

@@ -1,6 +1,7 @@
 // Shows the view that the address names, and handles the keys that work everywhere.
 
 import { CLOSED, address, go, isPlainClick } from "./address.js";
+import { onFilesChanged } from "./changes.js";
 import * as chat from "./chat.js";
 import * as debate from "./debate.js";
 import { byId, isComposing, setting } from "./dom.js";
@@ -9,7 +10,8 @@ import * as reader from "./reader.js";
 import * as search from "./search.js";
 import * as verify from "./verify.js";
 
-// A view's `enter` runs when it comes on screen, and its `update` at each change of address.
+// A view's `enter` runs when it comes on screen, its `update` at each change of address, and its
+// `refresh` when files change while it is on screen.
 const VIEWS = { search, verify, chat, debate, library };
 const lastStates = {};
 let current = null;
@@ -26,13 +28,21 @@ function show() {
     for (const other of Object.keys(VIEWS)) byId(other).hidden = other !== name;
     for (const each of tabs) each.ariaCurrent = each === tab ? "page" : null;
     byId("trouble").hidden = true;
-    VIEWS[name].enter(state).catch((error) => {
-      Object.assign(byId("trouble"), { hidden: false, textContent: error.message });
-    });
+    VIEWS[name].enter(state).catch(showTrouble);
   }
   VIEWS[name].update?.(state);
   reader.update(state);
 }
+
+function showTrouble(error) {
+  Object.assign(byId("trouble"), { hidden: false, textContent: error.message });
+}
+
+onFilesChanged(() => {
+  byId("trouble").hidden = true;
+  VIEWS[current].refresh().catch(showTrouble);
+  reader.refresh();
+});
 
 function switchTo(name) {
   const blank = Object.fromEntries(Object.keys(address()).map((key) => [key, null]));

@@ -11,15 +11,17 @@ export function el(tag, properties, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter(Boolean));
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
 export const notice = (...content) => el("p.notice", {}, ...content);
-/** The server's sentences put commands and names between backticks. */
-export const warning = (text) =>
-  notice(...text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part)));
 export const failure = (error) => el("p.notice.bad", { role: "alert" }, error.message);
+
+export const button = (label, onclick) => el("button", { type: "button", onclick }, label);
+
+export const timeOf = (when) =>
+  new Date(when).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 
 export function counted(count, noun, plural = `${noun}s`) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
@@ -29,6 +31,12 @@ export function counted(count, noun, plural = `${noun}s`) {
 export function setOptions(select, choices, chosen) {
   const isKnown = !chosen || choices.some(([value]) => value === chosen);
   const all = isKnown ? choices : [...choices, [chosen, chosen]];
+  const listed = [...select.options].map((option) => [option.value, option.text]);
+  // New options would close a menu that is open.
+  if (JSON.stringify(listed) === JSON.stringify(all)) {
+    select.value = chosen || all[0]?.[0];
+    return;
+  }
   select.replaceChildren();
   for (const [value, label] of all)
     select.append(new Option(label, value, false, value === chosen));
@@ -62,13 +70,34 @@ export function submitOnEnter(textarea) {
   });
 }
 
+const DOUBLE_TAP_MS = 600;
+const DOUBLE_TAP_PIXELS = 30;
+
+/** For a button that goes away when pressed: a double tap must not press what takes its place. */
+export function onSingleTap(element, action) {
+  element.addEventListener("click", (first) => {
+    const swallow = (next) => {
+      const distance = Math.hypot(next.clientX - first.clientX, next.clientY - first.clientY);
+      if (next.timeStamp - first.timeStamp > DOUBLE_TAP_MS) return listening.abort();
+      if (distance > DOUBLE_TAP_PIXELS) return;
+      next.preventDefault();
+      next.stopPropagation();
+    };
+    const listening = new AbortController();
+    // A click that comes from the keyboard has no count.
+    for (const type of first.detail ? ["mousedown", "click"] : [])
+      addEventListener(type, swallow, { capture: true, signal: listening.signal });
+    action();
+  });
+}
+
 /** A browser may forbid storage, and then a setting lasts as long as the page. */
 export function setting(name) {
   let value = null;
   return {
     get() {
       try {
-        return localStorage.getItem(`greplore.${name}`) ?? value;
+        return value ?? localStorage.getItem(`greplore.${name}`);
       } catch {
         return value;
       }
@@ -76,6 +105,7 @@ export function setting(name) {
     set(next) {
       try {
         localStorage.setItem(`greplore.${name}`, next);
+        value = null;
       } catch {
         value = next;
       }

@@ -1,15 +1,22 @@
 // The collections, their sizes, and which sources have companions.
 
-import { CLOSED, link } from "./address.js";
+import { CLOSED, link, searching } from "./address.js";
+import { warning } from "./advice.js";
 import { get } from "./api.js";
-import { byId, counted, el, failure, fill, skippedFiles, warning } from "./dom.js";
+import { byId, counted, el, failure, fill, skippedFiles } from "./dom.js";
 
 // A folder with no more sources than this is shown open.
 const SOURCES_AT_A_GLANCE = 30;
 const UNITS = ["bytes", "kB", "MB", "GB", "TB"];
 
+// The folders that the reader has opened (true) or closed (false).
+const chosen = new Map();
+
+export const refresh = enter;
+
 export async function enter() {
   const root = await get("library");
+  const rows = await rowsOf(root);
   const companions = `${root.compiled.toLocaleString("en")} with companions`;
   const stale = root.stale ? `, ${root.stale.toLocaleString("en")} stale` : "";
   fill(
@@ -19,7 +26,7 @@ export async function enter() {
   fill(
     byId("shelves"),
     root.warnings.map(warning),
-    el("div.shelf", {}, rowsOf(root)),
+    el("div.shelf", {}, rows),
     skippedFiles(root.skipped),
   );
 }
@@ -32,10 +39,10 @@ function sizeOf(bytes) {
 
 const nameOf = (path) => el("bdi", {}, path.split("/").at(-1));
 
-function rowsOf(folder) {
+async function rowsOf(folder) {
   const isSmall = folder.sources <= SOURCES_AT_A_GLANCE;
   const rows = [
-    ...folder.collections.map((each) => folderRow(each, isSmall)),
+    ...(await Promise.all(folder.collections.map((each) => folderRow(each, isSmall)))),
     ...folder.files.map(fileRow),
   ];
   if (folder.next_offset === null) return rows;
@@ -50,7 +57,8 @@ function rowsOf(folder) {
 const load = (folder, offset) =>
   get("library", { folder, offset }).then(rowsOf, (error) => [failure(error)]);
 
-function folderRow({ path, sources, bytes, compiled, stale }, open) {
+/** An open folder comes with its rows, so that the list does not jump when it is drawn again. */
+async function folderRow({ path, sources, bytes, compiled, stale }, isSmall) {
   const details = [
     el(
       "span",
@@ -59,7 +67,7 @@ function folderRow({ path, sources, bytes, compiled, stale }, open) {
       compiled > 0 && `, ${compiled.toLocaleString("en")} with companions`,
     ),
     stale > 0 && el("span.tag.bad", {}, `${stale.toLocaleString("en")} stale`),
-    link({ view: null, collection: path, ...CLOSED }, "Search"),
+    link(searching({ view: null, collection: path }), "Search"),
   ];
   const summary = el(
     "summary.row",
@@ -68,10 +76,15 @@ function folderRow({ path, sources, bytes, compiled, stale }, open) {
     el("span", {}, details),
     el("span", {}, sizeOf(bytes)),
   );
-  const shelf = el("div.shelf");
-  const row = el("details", {}, summary, shelf);
-  row.addEventListener("toggle", async () => row.open && fill(shelf, await load(path, 0)));
-  return Object.assign(row, { open });
+  let open = chosen.get(path) ?? isSmall;
+  const shelf = el("div.shelf", {}, open && (await load(path, 0)));
+  const row = el("details", { open }, summary, shelf);
+  row.addEventListener("toggle", async () => {
+    if (row.open === open) return;
+    chosen.set(path, (open = row.open));
+    if (open) fill(shelf, await load(path, 0));
+  });
+  return row;
 }
 
 function fileRow({ path, bytes, state, companions }) {

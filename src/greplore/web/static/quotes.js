@@ -1,98 +1,51 @@
-// A text with its quotations marked, and the verdict on each.
+// A checked text with a mark on everything that was checked, or that could be mistaken for it.
 
-import { link, opening, placeOf } from "./address.js";
+import { link, opening } from "./address.js";
 import { el } from "./dom.js";
-import { markdown, prose, spansOf } from "./text.js";
+import { rendered } from "./markdown.js";
+import { spansOf, unitsOf } from "./text.js";
+import { labelOf, mentionLabel, toneOf } from "./verdicts.js";
 
-const LABELS = {
-  exact: "exact",
-  normalized: "same words",
-  elided: "with words left out",
-  near: "altered",
-  misattributed: "from elsewhere",
-  absent: "not in the sources",
-  unchecked: "not checked in time",
-};
+// What a model is told to write when it finds nothing, and after a figure that it worked out.
+const TAGS = /\[(?:not found|calculated)\]/gi;
 
-export function markedText(text, { quotes, citations, mentions = [], code = [], figures = [] }) {
-  const quoted = spansOf(
-    text,
-    quotes.map((quote) => quote.span),
-    (at) => {
-      const { verified, status } = quotes[at];
-      return el(verified ? "span.quoted" : "span.quoted.failed", { title: LABELS[status] });
-    },
-  );
-  const cited = spansOf(
-    text,
-    citations.map((citation) => citation.span),
-    (at) => {
-      if (!citations[at].path) return el("s.citation", { title: "No such place in the sources" });
-      return Object.assign(link(opening(citations[at])), { className: "citation" });
-    },
-  );
-  const unchecked = spansOf(
-    text,
-    mentions.map((mention) => mention.span),
-    (at) => el("span.unchecked", { title: `Not checked (${mentions[at].kind})` }),
-  );
-  const claims = [...code, ...figures].filter((claim) => !claim.verified);
-  const failed = spansOf(
-    text,
-    claims.map((claim) => claim.span),
-    (at) => el("span.quoted.failed", { title: LABELS[claims[at].status] }),
-  );
-  return prose(text, [...markdown(text), ...quoted, ...cited, ...unchecked, ...failed]);
+export function markedText(text, { markdown, quotes, citations, code, figures, mentions = [] }) {
+  const marksOf = (items, wrap) => {
+    const ranges = items.map((item) => item.own_span ?? item.span);
+    return spansOf(text, ranges, (at) => wrap(items[at]));
+  };
+  const checked = (kind) => (item) => el(`span.${kind}.${toneOf(item)}`, { title: labelOf(item) });
+  return rendered(text, markdown, [
+    ...marksOf(mentions, (mention) => el("span.unchecked", { title: mentionLabel(mention) })),
+    ...marksOf(quotes, checked("quoted")),
+    ...marksOf([...code, ...figures], checked("claimed")),
+    ...marksOf(citations, citationOf),
+    ...tagsIn(text, markdown, quotes),
+  ]);
 }
 
-/** With `brief`, a verified quotation's words are not repeated. */
-export function verdictList(quotes, { brief = false } = {}) {
-  return (
-    quotes.length > 0 &&
-    el(
-      "ol.quotes",
-      {},
-      quotes.map((quote) => verdictOf(quote, brief)),
-    )
-  );
+function citationOf(citation) {
+  const element = citation.path ? link(opening(citation)) : el("s");
+  element.classList.add("citation", toneOf(citation));
+  return Object.assign(element, { title: labelOf(citation) });
 }
 
-function verdictOf(quote, brief) {
-  const label = `${quote.verified ? "✓" : "✗"} ${LABELS[quote.status]}`;
-  const tag = el(quote.verified ? "span.tag.good" : "span.tag.bad", {}, label);
-  const item = el(
-    "li.quote",
-    {},
-    el(
-      "div.place",
-      {},
-      tag,
-      quote.path && placeOf(quote, quote.source_span ? [quote.source_span] : []),
-    ),
-    quote.status === "near" && quote.closest
-      ? wordings(quote)
-      : !(brief && quote.verified) && prose(quote.text),
-    quote.reason && el("p", {}, quote.reason),
-  );
-  item.dataset.status = quote.status;
-  return item;
-}
-
-function wordings({ text, closest, differences: [wrong, right] }) {
-  const column = (title, words, ranges, tag) =>
-    el(
-      "div",
-      {},
-      el("h3", {}, title),
-      prose(
-        words,
-        spansOf(words, ranges, () => el(tag)),
-      ),
-    );
-  return el(
-    "div.wordings",
-    {},
-    column("Quoted", text, wrong, "del"),
-    column("The source says", closest, right, "ins"),
-  );
+/** In code and in a quotation, the same letters are only text. */
+function tagsIn(text, tokens, quotes) {
+  const units = unitsOf(text);
+  let block = null;
+  const isCode = (token) => {
+    if (token.open || token.close) block = token.open;
+    return block === "pre" || token.styles?.includes("code");
+  };
+  const literal = [...tokens.filter(isCode), ...quotes].filter((each) => each.span);
+  return [...text.matchAll(TAGS)].flatMap(({ 0: whole, index: start }) => {
+    const end = start + whole.length;
+    if (literal.some(({ span }) => units(span[0]) <= start && end <= units(span[1]))) return [];
+    return [
+      { start, end: start + 1 },
+      { start: start + 1, end: end - 1, wrap: () => el("span.tag") },
+      { start: end - 1, end },
+    ];
+  });
 }

@@ -2,8 +2,9 @@
 
 import { CLOSED, go } from "./address.js";
 import { get, isAbort, latest } from "./api.js";
-import { byId, el, failure, fill, notice, setOptions } from "./dom.js";
-import { decorate, isCode, isWrapped, jointOf, languageOf, spansOf } from "./text.js";
+import { button, byId, el, failure, fill, notice, setOptions } from "./dom.js";
+import { paragraphsOf } from "./lines.js";
+import { languageOf } from "./text.js";
 
 // A few screens of a book.
 const LINES_BEFORE = 60;
@@ -12,33 +13,65 @@ const CHARACTERS_BEFORE = 2000;
 // What a wrapped book's line takes beside its number: some 72 letters, or 50 CJK characters.
 const LINE_PIXELS = 600;
 const CJK_LINE_PIXELS = 940;
+const CHANGES = {
+  moved: "This file has changed. The passage was found again, and its words are the same.",
+  edited: "This file has changed, and so has this passage. What is marked is a part that is left.",
+  gone: "This file has changed, and the passage is no longer in it as it was.",
+};
 
 const [pane, leaves, lines, notes] = ["reader", "leaves", "lines", "reader-notes"].map(byId);
 const [earlier, later, contents] = ["earlier", "later", "contents"].map(byId);
+const rows = lines.getElementsByClassName("line");
 const coversPage = matchMedia("(max-width: 60rem)");
 const nextSignal = latest();
+let shownKey = null;
+// What the address asks for, and what was made of it: the lines and marks in the file as it is.
+let asked = null;
 let shown = null;
 let opener = null;
 
-export function update({ path, lines: cited, at }) {
-  const key = path ? JSON.stringify([path, cited, at]) : null;
-  if (key === shown) return;
-  shown = key;
-  const signal = nextSignal();
+export function update({ path, lines: cited, at, pin }) {
+  const key = path ? JSON.stringify([path, cited, at, pin]) : null;
+  if (key === shownKey) return;
+  shownKey = key;
   const hadFocus = pane.contains(document.activeElement);
   if (path && !hadFocus) opener = document.activeElement;
   pane.hidden = !path;
   shieldPage();
-  if (!path) return hadFocus && opener?.focus();
-  leaves.focus({ preventScroll: true });
-  reporting(
-    open({
-      path,
-      cited: rangeOf(cited),
-      ranges: (at?.split("_") ?? []).map(rangeOf).filter(Boolean),
-      signal,
-    }),
-  );
+  const ranges = (at?.split("_") ?? []).map(rangeOf).filter(Boolean);
+  asked = path ? { path, cited: rangeOf(cited), ranges, pin } : null;
+  if (path) {
+    leaves.focus({ preventScroll: true });
+    reporting(open());
+  } else {
+    nextSignal();
+    shown = null;
+    if (hadFocus) giveFocusBack();
+  }
+}
+
+/** After a reload, or new results, the link that opened the pane is a new element. */
+function giveFocusBack() {
+  const isThere = opener?.isConnected && opener !== document.body;
+  (isThere ? opener : document.querySelector(".passage.was-open a"))?.focus();
+}
+
+/** Says so if the open file is one of those that changed. Its lines stay while they are read. */
+export async function refresh() {
+  const source = shown;
+  if (!source) return asked && reporting(open());
+  try {
+    const { version } = await read(source, { end_offset: 0 });
+    if (version === source.version) return;
+    const again = button("Read it again", () => {
+      leaves.focus({ preventScroll: true });
+      reporting(reopen(passageOnScreen() ? null : Number(topRow()?.dataset.number)));
+    });
+    fill(notes, notice("This file has changed since it was opened. ", again));
+    contents.hidden = true;
+  } catch (error) {
+    if (error.status === 404) report(error);
+  }
 }
 
 function shieldPage() {
@@ -56,121 +89,196 @@ function rangeOf(text) {
   return found ? [Number(found[1]), Number(found[2] ?? found[1])] : null;
 }
 
-const reporting = (work) => work.catch((error) => isAbort(error) || fill(notes, failure(error)));
-const read = ({ path, signal }, range) => get("read", { path, ...range }, signal);
-
-async function open(source) {
-  const { path, cited, ranges } = source;
-  const first = cited?.[0] ?? 1;
-  fill(byId("reader-title"), el("bdi", {}, path.split("/").at(-1)));
+function clear() {
+  shown = null;
   [lines, notes, byId("reader-place")].forEach((part) => fill(part));
-  earlier.hidden = later.hidden = contents.hidden = true;
+  earlier.hidden = later.hidden = contents.hidden = byId("original").hidden = true;
+}
 
-  const end_line = first + LINES_AT_ONCE;
-  let [place, part] = await Promise.all([
-    read(source, { start_line: first, end_line: first }),
-    read(source, { start_line: Math.max(1, first - LINES_BEFORE), end_line }),
-  ]);
-  const target = ranges[0]?.[0] ?? place.offset;
-  if (part.next_offset !== null && part.next_offset < target + CHARACTERS_BEFORE) {
-    part = await read(source, { offset: Math.max(0, target - CHARACTERS_BEFORE), end_line });
+function report(error) {
+  if (isAbort(error)) return;
+  if (error.status === 404) clear();
+  const isGone = error.status === 404 && error.message.startsWith("No file");
+  const message = `This file is not in the library now. It may have been deleted or renamed.`;
+  fill(notes, failure(isGone ? { message } : error));
+}
+
+const reporting = (work) => work.catch(report);
+const read = ({ path, signal }, range) => get("read", { path, ...range, layout: true }, signal);
+
+/** Without a pin, the lines that were asked for mean nothing in the new text. */
+function reopen(line) {
+  const first = asked.cited?.[0];
+  if (!asked.pin) asked = { ...asked, cited: null, ranges: [] };
+  return open({ line: line || (asked.pin ? null : first), isReread: true });
+}
+
+/** The lines and marks that were asked for, as they lie in the file now. */
+async function located(source) {
+  const { path, cited, ranges, pin, signal } = source;
+  const unmoved = { ...source, line: cited?.[0] ?? 1, offset: ranges[0]?.[0] };
+  if (!pin || !cited) return unmoved;
+  const { state, shift, span, lines: now, version } = await get("locate", { path, pin }, signal);
+  const found = { ...unmoved, state, shift, version, ranges: [], offset: undefined };
+  if (state === "markup") return found;
+  if (state === "gone") return { ...found, cited: null };
+  if (state === "edited")
+    return { ...found, cited: now, ranges: [span], line: now[0], offset: span[0] };
+  const moved = ranges.map((range) => range.map((at) => at + shift));
+  return {
+    ...found,
+    state: now[0] === cited[0] ? state : "moved",
+    cited: [now[0], now[0] + cited[1] - cited[0]],
+    ranges: moved,
+    line: now[0],
+    offset: moved[0]?.[0] ?? span[0],
+  };
+}
+
+async function readAround(source, line, offset) {
+  const end_line = Math.max(line, 1) + LINES_AT_ONCE;
+  const part = await read(source, { start_line: Math.max(1, line - LINES_BEFORE), end_line }).catch(
+    // The file ends before that line.
+    (error) =>
+      error.status === 400 ? read(source, { end_line: LINES_AT_ONCE }) : Promise.reject(error),
+  );
+  // Very long lines may fill a reply before it reaches the place.
+  if (part.next_offset === null || line > part.total_lines) return part;
+  if (offset === undefined)
+    return part.end_line < line ? read(source, { start_line: line, end_line }) : part;
+  if (part.next_offset >= offset + CHARACTERS_BEFORE) return part;
+  return read(source, { offset: Math.max(0, offset - CHARACTERS_BEFORE), end_line });
+}
+
+/** Opens at the passage, or at `line`. */
+async function open({ line = null, isReread = false } = {}) {
+  const wanted = { ...asked, signal: nextSignal() };
+  fill(byId("reader-title"), el("bdi", {}, wanted.path.split("/").at(-1)));
+  clear();
+  let source = await located(wanted);
+  const part = await readAround(source, line ?? source.line, line ? undefined : source.offset);
+  if (source.version && source.version !== part.version) {
+    // It was edited between the two requests. Text that was added at its end moves nothing.
+    const { state, shift } = await located(wanted);
+    if (state !== source.state || shift !== source.shift)
+      source = { ...source, state: "gone", cited: null, ranges: [] };
   }
-  describe(place, cited);
-  Object.assign(lines, {
-    className: isCode(path) ? "prose code" : "prose",
-    lang: languageOf(part.text),
-  });
+  shown = source = { ...source, version: part.version };
+  fill(
+    notes,
+    remarksOn(source, part, isReread).map((text) => notice(text)),
+  );
+  lines.className = part.layout.kind === "code" ? "prose code" : "prose";
+  lines.lang = languageOf(part.text);
   fill(lines, paragraphsOf(part, source));
   fitLines();
   offerEarlier(part, source);
   offerLater(part, source);
-  const topOf = (selector) => (lines.querySelector(selector) ?? lines).getBoundingClientRect().top;
+  scrollToPlace(line ?? source.line, !line);
+  describe();
+  await Promise.all([offerContents(source), offerOriginal(source, part)]);
+}
+
+function remarksOn({ state, cited }, { role, total_lines: total }, isReread) {
+  return [
+    CHANGES[state] ?? (isReread && "This file has changed, and was read again."),
+    role === "companion" && "A model wrote this file. It leads to a source, and is not one.",
+    total ? cited?.[0] > total && `This file ends at line ${total}.` : "This file is empty.",
+  ].filter(Boolean);
+}
+
+function scrollToPlace(line, showsMark) {
+  const row = [...rows].find((each) => Number(each.dataset.number) >= line) ?? lines;
+  const mark = (showsMark && lines.querySelector("mark.first")) || row;
   const { top, height } = leaves.getBoundingClientRect();
-  leaves.scrollTop += Math.max(topOf(".cited") - height / 5, topOf("mark") - height * 0.7) - top;
-  await offerContents(source);
+  const topOf = (element) => element.getBoundingClientRect().top;
+  leaves.scrollTop += Math.max(topOf(row) - height / 5, topOf(mark) - height * 0.7) - top;
 }
 
-function describe(place, cited) {
-  const folder = place.path.split("/").slice(0, -1).join("/");
-  const range =
-    cited && (cited[1] > cited[0] ? `lines ${cited[0]}–${cited[1]}` : `line ${cited[0]}`);
-  const details = [folder, place.section, place.page && `page ${place.page}`, range].filter(
-    Boolean,
-  );
-  const original =
-    /^https?:/i.test(place.url) && el("a", { href: place.url, rel: "noreferrer" }, "original");
-  fill(byId("reader-place"), details.join(" · "), original && [" · ", original]);
-  if (place.role === "companion")
-    fill(notes, notice("A model wrote this file. It leads to a source, and is not one."));
-  if (!place.total_lines) fill(notes, notice("This file is empty."));
+/** The line of the match, or else the first that is cited, if it is on screen. */
+function passageOnScreen() {
+  const anchor = lines.querySelector("mark.first") ?? lines.querySelector(".cited");
+  const [frame, box] = [leaves.getBoundingClientRect(), anchor?.getBoundingClientRect()];
+  return box?.bottom > frame.top && box.top < frame.bottom ? anchor.closest(".line") : null;
 }
 
-/** Lines that were wrapped from one paragraph share an element, which a narrow pane reflows. */
-function paragraphsOf(part, { path, cited, ranges }) {
-  const inPart = ranges.map((range) => range.map((offset) => offset - part.offset));
-  const marks = spansOf(part.text, inPart, () => el("mark"));
-  const paragraphs = [];
-  let [number, above] = [part.start_line, ""];
-  for (const found of part.text.matchAll(/([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)/g)) {
-    const text = (found[1] ?? found[2]).trimEnd();
-    const isCited = cited && cited[0] <= number && number <= cited[1];
-    // A file may have been edited since the link was made, so only cited lines are marked.
-    const spans = isCited
-      ? marks.map((m) => ({ ...m, start: m.start - found.index, end: m.end - found.index }))
-      : [];
-    const row = el(isCited ? "div.line.cited" : "div.line", {}, decorate(el("span"), text, spans));
-    row.dataset.number = number++;
-    if (!isCode(path) && text.trim() && isWrapped(above, text.trim())) {
-      paragraphs.at(-1).lastChild.dataset.joint = jointOf(above, text.trim());
-    } else {
-      paragraphs.push(el("div.paragraph", { dir: "auto" }));
-    }
-    paragraphs.at(-1).append(row);
-    above = text.trim();
+function topRow() {
+  const { top } = leaves.getBoundingClientRect();
+  let [low, high] = [0, rows.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (rows[middle].getBoundingClientRect().bottom > top + 1) high = middle;
+    else low = middle + 1;
   }
-  return paragraphs;
+  return rows[low];
 }
 
-function offer(button, isOffered, load) {
+/** The header names the passage's place while that is on screen, and else that of the top line. */
+function describe() {
+  if (!shown) return;
+  const passage = passageOnScreen();
+  const { number, page, section } = (passage ?? topRow())?.dataset ?? {};
+  const [first, last] = passage ? shown.cited : [number, number];
+  const range = first && (last > first ? `lines ${first}–${last}` : `line ${first}`);
+  const folder = shown.path.split("/").slice(0, -1).join("/");
+  const text = [page && `page ${page}`, range, section, folder].filter(Boolean).join(" · ");
+  Object.assign(byId("reader-place"), { textContent: text, title: text });
+}
+
+/** `load` gives a part, and `join` adds it. A part of another version is never joined on. */
+function offer(button, source, { isOffered, line, load, join }) {
   if (!isOffered && document.activeElement === button) leaves.focus({ preventScroll: true });
   button.hidden = !isOffered;
-  button.onclick = () => {
-    button.onclick = null;
-    reporting(
-      load().catch((error) => {
-        if (!isAbort(error)) offer(button, true, load);
-        throw error;
-      }),
+  let isLoading = false;
+  const extend = async () => {
+    // A file that has become shorter refuses the lines.
+    const part = await load().catch((error) =>
+      error.status === 400 ? null : Promise.reject(error),
     );
+    notes.querySelector("[role=alert]")?.remove();
+    if (part?.version === source.version) return join(part);
+    leaves.focus({ preventScroll: true });
+    await reopen(line);
+  };
+  button.onclick = async () => {
+    if (isLoading) return;
+    isLoading = true;
+    await reporting(extend());
+    isLoading = false;
   };
 }
 
 function offerEarlier(top, source) {
-  offer(earlier, top.offset > 0, async () => {
-    const range = {
-      start_line: Math.max(1, top.start_line - LINES_AT_ONCE),
-      end_offset: top.offset,
-    };
-    let part = await read(source, range);
-    if (part.next_offset !== null) {
+  offer(earlier, source, {
+    isOffered: top.offset > 0,
+    line: top.start_line,
+    async load() {
+      const start_line = Math.max(1, top.start_line - LINES_AT_ONCE);
+      const part = await read(source, { start_line, end_offset: top.offset });
+      if (part.next_offset === null) return part;
       // Very long lines did not fit in one reply, so take the end of them.
       const length = part.next_offset - part.offset;
-      part = await read(source, { offset: top.offset - length, end_offset: top.offset });
-    }
-    const below = leaves.scrollHeight - leaves.scrollTop;
-    lines.prepend(...paragraphsOf(part, source));
-    offerEarlier(part, source);
-    leaves.scrollTop = leaves.scrollHeight - below;
+      return read(source, { offset: top.offset - length, end_offset: top.offset });
+    },
+    join(part) {
+      const below = leaves.scrollHeight - leaves.scrollTop;
+      lines.prepend(...paragraphsOf(part, source));
+      offerEarlier(part, source);
+      leaves.scrollTop = leaves.scrollHeight - below;
+    },
   });
 }
 
-function offerLater(bottom, source) {
-  const { next_offset: offset, end_line: last } = bottom;
-  offer(later, offset !== null || last < bottom.total_lines, async () => {
-    const start = offset === null ? { start_line: last + 1 } : { offset };
-    const part = await read(source, { ...start, end_line: last + LINES_AT_ONCE });
-    lines.append(...paragraphsOf(part, source));
-    offerLater(part, source);
+function offerLater({ next_offset: offset, end_line: last, total_lines: total }, source) {
+  const start = offset === null ? { start_line: last + 1 } : { offset };
+  offer(later, source, {
+    isOffered: offset !== null || last < total,
+    line: last,
+    load: () => read(source, { ...start, end_line: last + LINES_AT_ONCE }),
+    join(part) {
+      lines.append(...paragraphsOf(part, source));
+      offerLater(part, source);
+    },
   });
 }
 
@@ -181,9 +289,19 @@ async function offerContents({ path, signal }) {
     ...headings.map(({ line, title }) => [String(line), title]),
   ]);
   contents.hidden = !headings.length;
-  contents.onchange = () => contents.value && go({ lines: contents.value, at: null });
+  contents.onchange = () => contents.value && go({ lines: contents.value, at: null, pin: null });
+}
+
+/** A link to the file on its own site, at the page or section of the match. */
+async function offerOriginal(source, part) {
+  if (!part.url) return;
+  const { offset, line } = source;
+  const start_line = Math.max(1, Math.min(line, part.total_lines));
+  const { url } = await read(source, { start_line, end_line: start_line, offset });
+  if (/^https?:/i.test(url)) Object.assign(byId("original"), { href: url, hidden: false });
 }
 
 addEventListener("resize", fitLines);
+leaves.addEventListener("scroll", describe, { passive: true });
 coversPage.addEventListener("change", shieldPage);
 byId("reader-close").addEventListener("click", () => go(CLOSED));

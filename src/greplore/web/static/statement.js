@@ -1,17 +1,32 @@
 // One answer as it comes about: the searches, the checks, and then the checked text.
 
 import { link, linesOf, opening } from "./address.js";
+import { warning } from "./advice.js";
 import { isAbort } from "./api.js";
-import { counted, el, failure, fill, warning } from "./dom.js";
-import { markedText, verdictList } from "./quotes.js";
+import { badgeOf, refusalOf } from "./badge.js";
+import { counted, el, failure, fill, timeOf } from "./dom.js";
+import { markedText } from "./quotes.js";
 import { languageOf } from "./text.js";
+import { caveatTags, verdictList } from "./verdicts.js";
 
 const MOST_PLACES_A_STEP = 3;
-const STOPS = {
-  calls: "The limit on searches was reached.",
-  tokens: "The limit on tokens was reached.",
-  time: "The time limit passed.",
-};
+
+/** How a run ended without its answer, in a form that can be stored. */
+export const endingOf = (error) =>
+  isAbort(error) ? { label: "stopped" } : { label: "no answer", message: error.message };
+/** The page was closed while it ran, or it is running in another tab. */
+export const UNFINISHED = { label: "unfinished" };
+
+/** An event with its time, and without the bulk that is never shown, since storage is small. */
+export function slimmed({ arguments: _, ...event }) {
+  if (event.type === "tool_result") {
+    const { citations } = event;
+    return { ...event, found: citations.length, citations: citations.slice(0, MOST_PLACES_A_STEP) };
+  }
+  if (event.type !== "answer") return event;
+  const passages = event.passages.map((each) => (each.memory_id ? each : { path: each.path }));
+  return { ...event, passages, at: Date.now() };
+}
 
 export class Statement {
   #header;
@@ -26,6 +41,7 @@ export class Statement {
     this.element = el("article.statement", { ariaBusy: "true" }, this.#header, this.#progress);
   }
 
+  /** Takes an event as `slimmed` gives it. */
   hear(event) {
     if (event.type === "tool_call") {
       this.#calls.set(event.id, this.#step(event.summary));
@@ -39,68 +55,52 @@ export class Statement {
     }
   }
 
-  /** The run ended. Does nothing if the answer came first. */
-  breakOff(error) {
-    if (this.#isOver) return;
-    this.#finish(el("span.tag", {}, isAbort(error) ? "stopped" : "no answer"));
+  /** The same for an event from storage, which may be damaged. */
+  replay(event) {
+    try {
+      this.hear(event);
+    } catch {
+      this.end({ label: "damaged", message: "What the browser kept of this cannot be read." });
+    }
   }
 
-  fail(error) {
-    this.breakOff(error);
-    if (!isAbort(error)) this.element.append(failure(error));
+  /** The run is over. Does nothing if the answer came first. */
+  end({ label, message }) {
+    if (this.#isOver) return;
+    this.#finish(el("span.tag", {}, String(label)));
+    if (message) this.element.append(failure({ message: String(message) }));
   }
 
   #step(text) {
     return this.#steps.appendChild(el("li", {}, text));
   }
 
-  #finish(tag) {
+  #finish(...tags) {
     this.#isOver = true;
     this.element.ariaBusy = "false";
     this.#progress.open = false;
     this.#progress.hidden = !this.#steps.children.length;
     fill(this.#summary, counted(this.#steps.children.length, "step"));
-    this.#header.append(tag);
+    this.#header.append(...tags.filter(Boolean));
   }
 
   #show(answer) {
-    this.#finish(tagOf(answer));
     const parts = [
-      !answer.accepted && caveatOn(answer),
+      !answer.accepted && refusalOf(answer),
       ...answer.warnings.map(warning),
-      markedText(answer.answer, answer),
-      verdictList(answer.quotes, { brief: true }),
+      answer.answer && markedText(answer.answer, answer),
+      verdictList(answer, { brief: true }),
     ];
+    const time = el("time", { title: "The verdicts are of the files as they were then" });
+    this.#finish(badgeOf(answer), ...caveatTags(answer.quotes), fill(time, timeOf(answer.at)));
     this.element.append(...parts.filter(Boolean));
   }
 }
 
-function outcomeOf({ error, citations }) {
-  if (error || !citations.length) return error ? [" — refused"] : [];
-  const places = citations.slice(0, MOST_PLACES_A_STEP);
+function outcomeOf({ error, found, citations }) {
+  if (error || !found) return error ? [" — refused"] : [];
+  // A memory has no pin, and no file to open.
+  const places = citations.filter((place) => place.pin);
   const links = places.map((place) => link(opening(place), `${place.path}:${linesOf(place)}`));
-  return [` — ${counted(citations.length, "passage")}`, ...links];
-}
-
-function caveatOn({ answer, stopped, error }) {
-  const cause = error ?? STOPS[stopped] ?? "";
-  return el(
-    "p.notice.bad",
-    {},
-    answer ? "This did not pass its checks, so do not rely on it. " : "No answer came. ",
-    cause,
-  );
-}
-
-function tagOf({ accepted, abstained, quotes, mentions }) {
-  if (!accepted) return el("span.tag.bad", {}, "✗ not accepted");
-  // Hooks can be turned off, so an accepted answer may still hold a false quotation.
-  const verified = quotes.filter((quote) => quote.verified).length;
-  if (verified < quotes.length)
-    return el("span.tag.bad", {}, `✗ ${counted(quotes.length - verified, "quotation")} not verified`);
-  const checked = verified ? `✓ ${counted(verified, "quotation")} verified` : "";
-  if (mentions.length && !abstained)
-    return el("span.tag", {}, [checked, `${mentions.length} unchecked`].filter(Boolean).join(", "));
-  if (checked) return el("span.tag.good", {}, checked);
-  return el("span.tag", {}, abstained ? "found no answer" : "quotes nothing");
+  return [` — ${counted(found, "passage")}`, ...links];
 }

@@ -2,13 +2,9 @@
 
 import { el } from "./dom.js";
 
-const CODE_FILE =
-  /\.(c|cc|cpp|cs|css|csv|go|h|hpp|ini|java|jsonl?|[jt]sx?|kt|log|php|py|rb|rs|sh|sql|swift|toml|tsv|xml|ya?ml)$/i;
 const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3000-\u303f\uff00-\uffef]/gu;
 // A wrapped book's lines are about this many columns wide. Shorter ones are verse or headings.
 const WRAPPED_COLUMNS = [48, 110];
-
-export const isCode = (path) => CODE_FILE.test(path);
 
 /** The server counts code points, and JavaScript counts UTF-16 units. */
 export function unitsOf(text) {
@@ -84,14 +80,18 @@ export function reflow(text) {
     const breaks = found[0].match(/\r\n|\r|\n/g)?.length;
     const [start, end] = [found.index, found.index + found[0].length];
     const swap = (make) => spans.push({ start, end, swap: make });
-    if (start === 0 || end === text.length) swap(() => "");
-    else if (breaks > 1) swap(() => el("span.gap", {}, "\n\n"));
+    // A line that stays a line keeps its indentation.
+    const indent = breaks || !start ? found[0].split(/[\r\n]/).at(-1) : "";
+    const swapBreaks = (make) => spans.push({ start, end: end - indent.length, swap: make });
+    if (end === text.length) swap(() => "");
+    else if (start === 0) swapBreaks(() => "");
+    else if (breaks > 1) swapBreaks(() => el("span.gap", {}, "\n\n"));
     else if (
       breaks &&
       isWrapped(text.slice(lineStart, start), text.slice(end, end + 6), !lineStart)
     ) {
       swap(() => jointOf(text.slice(Math.max(0, start - 2), start), text[end]));
-    } else if (breaks) swap(() => "\n");
+    } else if (breaks) swapBreaks(() => "\n");
     if (breaks) lineStart = end;
   }
   return spans;
@@ -110,25 +110,4 @@ export function isWrapped(line, next, isFirst = false) {
   // A passage may begin in the middle of a line.
   const isLongEnough = columns >= least || (isFirst && /^\p{Ll}/u.test(next));
   return isLongEnough && columns <= most && !startsItem && !/[。！？][”’」』）]?$/.test(line);
-}
-
-/** Spans for the little Markdown that models write. Links and pictures stay as typed. */
-export function markdown(text) {
-  const spans = [];
-  const style = (pattern, tag) => {
-    for (const { 0: whole, 1: opening, 2: closing, index: start } of text.matchAll(pattern)) {
-      const end = start + whole.length;
-      spans.push({ start, end, wrap: () => el(tag) });
-      spans.push({ start, end: start + opening.length, swap: () => "" });
-      if (closing) spans.push({ start: end - closing.length, end, swap: () => "" });
-    }
-  };
-  style(/(\*\*)[^*\n]+(\*\*)/g, "strong");
-  style(/(?<![*\w])(\*)[^*\s][^*\n]*(?<!\s)(\*)(?![*\w])/g, "em");
-  style(/(?<!`)(`)[^`\n]+(`)/g, "code");
-  style(/^(#{1,6} +).+/gm, "strong");
-  for (const { 0: gap, index: start } of text.matchAll(/\n{2,}/g)) {
-    spans.push({ start, end: start + gap.length, swap: () => el("span.gap", {}, gap) });
-  }
-  return spans;
 }
