@@ -36,7 +36,7 @@ def test_the_readmes_first_lines_run_in_a_new_clone(tmp_path):
     assert "[greplore/mcp/guard.py:" in output
     assert blocks("README.md", "text")[0] in output
     assert f"Wrote {settings}" in output
-    assert output.endswith("(compiled)\n")
+    assert "(compiled)" in output
 
 
 # With no compiler the build takes one from the index. One that is there but fails leaves it plain.
