@@ -230,6 +230,33 @@ def test_opendocument_sheets_and_slides():
     assert (result.text, result.pages) == ("Plan\n\nBody\n", [0, 0])
 
 
+@pytest.mark.parametrize(
+    ("instruction", "shown"),
+    [
+        (r'EQ \* jc2 \* "Font:MS Mincho" \* hps11 \o\ad(\s\up 10(とうきょう),東京)', "東京"),
+        (r"eq \f(1,2)", " 1/2"),
+        (r"EQ \r(3,x)", "\ufffd"),
+        ("MACROBUTTON NoMacro [Your name]", "[Your name]"),
+    ],
+)
+def test_a_field_that_word_draws_from_its_instruction_is_not_lost(instruction, shown):
+    begin, end = (f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "end"))
+    field = f"{begin}<w:r><w:instrText>{instruction}</w:instrText></w:r>{end}"
+    escaped = instruction.replace("\\", "\\\\")
+    files = {
+        "a.docx": docx(f"<w:p>{run('1')}{field}{run('.')}</w:p>"),
+        "a.doc": doc([(f"1\x13{instruction}\x15.\r", b"")]),
+        "a.rtf": (r"{\rtf1 1{\field{\*\fldinst " + escaped + r"}{\fldrslt}}.}").encode(),
+    }
+    for name, data in files.items():
+        assert paragraphs_of(name, data) == [f"1{shown}."], name
+
+
+def test_rtf_text_after_a_starred_character_style_is_read():
+    data = rb"{\rtf1 The {\b0\*\cs7 quick} {\*\unknown hidden}fox}"
+    assert paragraphs_of("a.rtf", data) == ["The quick fox"]
+
+
 def test_rtf_that_a_script_filled_with_utf8():
     assert paragraphs_of("a.rtf", "{\\rtf1\\ansi caf\\'e9 灯😀5}") == ["café 灯😀5"]
 

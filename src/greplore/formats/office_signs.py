@@ -4,7 +4,7 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from greplore.formats.package import attribute
-from greplore.formats.symbols import as_drawn, field_symbol, symbol
+from greplore.formats.symbols import as_drawn, field_text, symbol
 
 _OFF = ("0", "false", "off")
 
@@ -34,14 +34,14 @@ def spell_signs(
                     instruction += child.text or ""
                 elif child.tag == "fldChar":
                     step = attribute(child, "fldCharType")
-                    shown = field_symbol(instruction or "") if step == "end" else _form_value(child)
+                    shown = field_text(instruction or "") if step == "end" else _form_value(child)
                     instruction = "" if step == "begin" else None
                     run[index] = text_element(shown) if shown else child
     for element in list(tree.iter()):
         if element.tag in ("sym", "symEx") and (code := attribute(element, "char")):
             element.tag, element.text = "t", symbol(_hexadecimal(code), attribute(element, "font"))
         elif element.tag == "fldSimple" and element.find(".//t") is None:
-            element.append(text_element(field_symbol(attribute(element, "instr") or "") or ""))
+            element.append(text_element(field_text(attribute(element, "instr") or "") or ""))
         elif element.tag == "OLEObject" and "Equation" in element.get("ProgID", ""):
             element.append(text_element("\ufffd"))
         elif element.tag in ("nary", "rad", "d"):

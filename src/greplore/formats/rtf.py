@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from greplore.formats.builder import TextBuilder, paired, raised
 from greplore.formats.context import Context
 from greplore.formats.extracted import EMBEDDED_OBJECTS, Extracted, Refusal
-from greplore.formats.symbols import as_drawn, field_symbol, is_symbol_font
+from greplore.formats.symbols import as_drawn, field_text, is_symbol_font
 from greplore.text.decode import codec_named, decode, detect_encoding
 
 _TOKEN = re.compile(
@@ -65,8 +65,10 @@ _APPENDED = ("Footnotes", "Comments", "Text boxes", "Page headers", "Page footer
 _SKIPPED = {
     *("colortbl", "stylesheet", "info", "listtable", "listoverridetable", "revtbl", "filetbl"),
     *("nonshppict", "shprslt", "nonesttables", "sp", "xe", "tc", "pn", "template", "objdata"),
-    *("ftnsep", "ftnsepc", "aftnsep", "aftnsepc", "NeXTGraphic"),
+    *("ftnsep", "ftnsepc", "aftnsep", "aftnsepc", "NeXTGraphic", "list", "listoverride"),
 }
+# These are read even after \*. OpenOffice puts that before a character style in running text.
+_READ_IF_OPTIONAL = ("moMath", "moMathPara", "cs")
 # Windows' numbers for the character sets of fonts, and their code pages.
 _CODE_PAGES = {
     0: "cp1252",
@@ -198,7 +200,7 @@ class _Reader:
         if closed.destination == "field":
             instruction = "".join(self.flows["field"].pieces)
             self.flows["field"].pieces.clear()
-            self._field_is_written = bool(character := field_symbol(instruction))
+            self._field_is_written = bool(character := field_text(instruction))
             self._write(character or "")
         elif closed.destination in _APPENDED:
             self.flows[closed.destination].end_paragraph()
@@ -212,7 +214,7 @@ class _Reader:
             group.destination = "shape"
         elif word == "ud":
             group.destination = self._outer[-2].destination if len(self._outer) > 1 else None
-        elif word in _SKIPPED or (is_optional and word not in ("moMath", "moMathPara")):
+        elif word in _SKIPPED or (is_optional and word not in _READ_IF_OPTIONAL):
             self.has_objects |= word == "objdata"
             group.destination = None
         elif word == "fldrslt" and self._field_is_written:

@@ -33,6 +33,11 @@ _FONTS = {
 _PRIVATE_BASE = 0xF000
 PRIVATE_CODE = re.compile("[\uf020-\uf0ff]")
 _FIELD = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,5}|\d{1,6})\b(?:.*?\\f\s*("[^"]*"|\S+))?', re.I)
+# Word keeps no result for these fields, and draws them from their instructions.
+_BUTTON = re.compile(r"\s*(?:MACRO|GOTO)BUTTON\s+\S+\s+(.*\S)", re.I)
+_EQUATION = re.compile(r"\s*EQ\s", re.I)
+_RUBY = re.compile(r"\\o(?:\\a\w)?\(\\s\\up ?\d+\([^()]*\)[,;]([^()\\]+)\)\s*$", re.I)
+_FRACTION = re.compile(r"\s*EQ\s+\\f ?\(\s*(\w+)\s*[,;]\s*(\w+)\s*\)\s*$", re.I)
 
 
 def is_symbol_font(font: str | None) -> bool:
@@ -57,8 +62,15 @@ def symbol(code: int, font: str | None) -> str:
     return as_drawn(chr(code), font) if 32 <= code <= 0x10FFFF else _UNKNOWN
 
 
-def field_symbol(instruction: str) -> str | None:
-    """The character of a field such as `SYMBOL 109 \\f "Symbol"`. None for any other field."""
+def field_text(instruction: str) -> str | None:
+    """What Word draws for a field such as `SYMBOL 109 \\f "Symbol"`. None if it keeps a result."""
+    if button := _BUTTON.match(instruction):
+        return button[1]
+    if fraction := _FRACTION.match(instruction):
+        return f" {fraction[1]}/{fraction[2]}"  # the space keeps 1½ from reading as 11/2
+    if _EQUATION.match(instruction):
+        ruby = _RUBY.search(instruction)  # a word with its pronunciation above it
+        return ruby[1] if ruby else _UNKNOWN
     if not (found := _FIELD.match(instruction)):
         return None
     code = int(found[1], 16 if "x" in found[1].lower() else 10)
