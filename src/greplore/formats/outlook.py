@@ -4,6 +4,7 @@ python-oxmsg fails on some real messages, and extract-msg is under the GPL.
 """
 
 import struct
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime, quote
 from functools import partial
@@ -43,10 +44,6 @@ class _Storage:
         # Type 3 is a number of 32 bits, and the rest of its field is undefined.
         self.numbers = {key: n & 0xFFFFFFFF if kind == 3 else n for kind, key, _, n in rows}
         self.codec = codec_named(f"cp{self.numbers.get(_CODE_PAGE)}")
-        if header == _TOP_HEADER and not self.codec:
-            # A name or a subject alone is too short to tell its encoding.
-            texts = b"\n".join(self.data(key, "001E").rstrip(b"\0") for key in (_SUBJECT, _BODY))
-            self.codec = None if texts.isascii() else detect_encoding(texts).codec
 
     def child(self, name: str, header: int = _CHILD_HEADER) -> "_Storage":
         child = _Storage(self._container, self.children[name], (*self._path, name), header)
@@ -78,7 +75,15 @@ class _Storage:
 
 def extract(data: bytes, context: Context) -> Extracted:
     container = open_container(data)
-    return _message(_Storage(container, container.root, (), _TOP_HEADER), context)
+    message = _Storage(container, container.root, (), _TOP_HEADER)
+    message.codec = context.options.encoding_for(context.path) or message.codec
+    # A name or a subject alone is too short to tell its encoding.
+    texts = b"\n".join(message.data(key, "001E").rstrip(b"\0") for key in (_SUBJECT, _BODY))
+    if message.codec or texts.isascii():
+        return _message(message, context)
+    message.codec, _, is_unsure = detect_encoding(texts)
+    result = _message(message, context)
+    return replace(result, guessed_encoding=message.codec) if is_unsure else result
 
 
 def _message(message: _Storage, context: Context) -> Extracted:
