@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ole_files import container, msg
 
+from greplore import Corpus
 from greplore.formats import DEFAULT_OPTIONS, extract_all, registry
 from greplore.formats.builtin import extract_file
 from greplore.formats.extracted import Refusal
@@ -145,6 +146,22 @@ def test_outlook_gives_back_its_message(subject, repeats):
     assert (fields["subject"], fields["date"]) == (subject, "2025-03-03T10:00:00+00:00")
     assert fields["from"][:2] == ["Ruiz, Ana", "ana@example.org"]
     assert flat(result.text).endswith("Hé " * repeats + "[a.txt] attached")
+
+
+def test_outlook_text_in_an_unknown_code_page_is_warned_about(make_corpus, root):
+    tree = {
+        "__substg1.0_1000001E": "lamp 5 кг".encode("cp866"),
+        "__properties_version1.0": bytes(32),
+    }
+    [warning] = make_corpus({"a.msg": container(tree)}).search("lamp").warnings
+    assert "a.msg" in warning and "--encoding" in warning
+    result = Corpus(root, encoding="cp866").search("lamp")
+    assert (result.passages[0].text, list(result.warnings)) == ("lamp 5 кг", [])
+
+
+def test_the_summary_of_skips_counts_unread_parts_together(cli_in_process, make_corpus, root):
+    make_corpus({f"{n}.msg": msg("Lamp", "Lit", [(f"scan {n}.png", b"\x89PNG")]) for n in range(3)})
+    assert "Skipped 3 (parts not read)." in cli_in_process("search", "lamp", root).stderr
 
 
 def test_an_archive_s_members_are_its_sections(make_corpus):

@@ -269,9 +269,16 @@ class View(ABC):
         return value
 
 
+def _cause(reason: str) -> str:
+    # The reason for a part of a file begins with that part's name, which differs from file to file.
+    if re.match(r"(?:(?:messages?|pages?|sheet|attachment) [^:]*|[^:;]*\S\.\w{1,5}): ", reason):
+        return "parts not read"
+    return reason.partition(":")[0].partition(". ")[0]
+
+
 def summarise_skips(skipped: Sequence[Skip]) -> str:
     """The skipped files counted by reason, such as `2 hidden, 1 (a scan with no text)`."""
-    reasons = Counter(skip.reason.partition(":")[0].partition(". ")[0] for skip in skipped)
+    reasons = Counter(_cause(skip.reason) for skip in skipped)
     return ", ".join(
         f"{count} ({reason})" if " " in reason else f"{count} {reason}"
         for reason, count in reasons.most_common()
