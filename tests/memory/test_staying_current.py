@@ -1,3 +1,4 @@
+import json
 import os
 import stat
 
@@ -168,3 +169,75 @@ def test_a_note_that_cannot_be_deleted_is_a_clear_error(memory, monkeypatch):
         patch.setattr("pathlib.Path.unlink", refuse)
         memory.forget(note)
     assert memory.get(note).text == "Kept."
+
+
+@pytest.mark.parametrize("scopes", [(None, "web"), ("web", None), ("web", "api")])
+def test_tidy_hides_no_note_behind_one_of_another_scope(memory, scopes):
+    for size, scope in zip((10, 20), scopes, strict=True):
+        memory.add(f"The pool holds {size} connections.", scope=scope)
+    assert memory.tidy("all") == [] and memory.list().total == 2
+
+
+def test_notes_of_one_time_are_paired_as_they_were_written(memory):
+    texts = [f"The pool holds {size} connections." for size in (10, 10, 30, 20)]
+    memory.add(texts[0], at="2026-01-01", pinned=True)
+    *_, third, last = [memory.add(text, at="2026-01-01") for text in texts[1:]]
+    assert ids(memory, "30") == [third, last]
+    memory.tidy("all")
+    assert [(each.id, each.pinned) for each in memory.list().memories] == [(last, True)]
+
+
+def test_of_two_files_with_one_date_the_one_that_tells_of_a_change_is_newer(memory):
+    for name, text in {"b": "We install with pip.", "a": "We switched to uv, never pip."}.items():
+        (memory.folder / f"{name}.md").write_text(f"---\nat: 2026-01-01\n---\n{text}\n")
+    assert [(p.memory_id, p.newer) for p in memory.recall("install").passages] == [
+        ("b", "a"),
+        ("a", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "We switched to uv, never pip.",
+        "Never use pip in this repository, since it breaks the lock file, the build cache and CI.",
+        "Dependencies come from the requirements file in the root, and are pinned by hash now.",
+    ],
+)
+def test_an_update_is_found_among_many_notes_and_far_down_a_page(memory, update):
+    text = "We install Python dependencies with pip from the requirements file in the root."
+    notes = {f"a{n}": f"Install job{n}x, and install step{n}x." for n in range(15)}
+    notes |= {"b": text, "c": update}
+    notes |= {f"d{n}": f"Saw pip print warning{n}x on host{n}x at night{n}x." for n in range(60)}
+    for minute, (name, each) in enumerate(notes.items()):
+        at = f"2026-01-01T{minute // 60:02}:{minute % 60:02}"
+        (memory.folder / f"{name}.md").write_text(f"---\nat: {at}\n---\n{each}\n")
+    found = ids(memory, "install", floor=False)
+    assert found.index("b") > 10 and found[found.index("b") + 1] == "c"
+
+
+def test_a_model_can_list_and_edit_through_the_tools(memory):
+    box = Toolbox(memory=memory)
+    old = memory.add("Release with make. " * 20, "procedure", scope="web", tags="ci", pinned=True)
+    listed = box.call("recall", {"query": "*"}).text
+    assert all(part in listed for part in (old, "procedure", "pinned", "in web", "#ci", '"id:"'))
+
+    def labels():
+        [note] = memory.list().memories
+        return note.id, (note.text, note.kind, note.scope, note.tags, note.pinned)
+
+    box.call("remember", {"text": "Release with just.", "supersedes": [old]})
+    new, kept = labels()
+    assert kept == ("Release with just.", "procedure", "web", ("ci",), True)
+    changes = {"supersedes": [new], "pinned": False, "tags": ["ops"], "kind": "manual"}
+    box.call("remember", {"text": "Release with just.", **changes})
+    assert labels()[1] == ("Release with just.", "manual", "web", ("ops",), False)
+
+
+@pytest.mark.parametrize("scope", [None, "web"])
+def test_a_model_that_follows_the_advice_is_left_with_one_note(memory, scope):
+    box, text = Toolbox(memory=memory), "We switched to uv, never pip."
+    memory.add("We install with pip.", "procedure", scope=scope)
+    advice = box.call("remember", {"text": text}).text.rpartition("supersedes=")[2]
+    box.call("remember", {"text": text, "supersedes": json.loads(advice.rstrip("."))})
+    assert [(each.text, each.scope) for each in memory.list().memories] == [(text, scope)]

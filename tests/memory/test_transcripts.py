@@ -107,6 +107,37 @@ def test_a_password_is_masked_as_people_write_it(memory, root, text):
     assert "hunter22x" not in stored and stored.count("[masked secret]") == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("password=", "correct_horse"),
+        ("DB_PASSWORD = ", "correct.horse.battery"),
+        ("passphrase: ", "Correct_Horse"),
+        ("password: ", "sunshine"),
+        ("password: ", "123456"),
+        ("--password ", "correct_horse"),
+        ("Server=db;Pwd=", "ab12"),
+        ("PASSWORD_PROD=", "hunter22"),
+        ("token=", "123456789012345"),
+    ],
+)
+def test_a_value_that_looks_like_a_name_or_a_number_is_masked(memory, root, name, value):
+    memory.import_path(write_files(root, {"t.jsonl": row(name + value)}))
+    assert said(memory) == [("user", f"{name}[masked secret]")]
+
+
+def test_amounts_and_code_are_kept(memory, root):
+    lines = [
+        *("max_token: 100000", '"maxToken": "128000"', "--max-token 100_000", "token = 200000"),
+        *("cost per token: 0.000015", "max_password=1024", "password: required", "token: null"),
+        *("connect(password=db_password)", "token = self.access_token", "secret=settings.VALUE"),
+        *("pad_token=tokenizer.eos_token", "if token == other:", "PWD=/home/ada", "bypass=always"),
+        *("password: string;", "Password: wrong again, it says.", "The token is gone"),
+    ]
+    memory.import_path(write_files(root, {"t.jsonl": row("\n".join(lines))}))
+    assert said(memory)[0][1].split("\n") == lines
+
+
 def test_talk_about_secrets_is_kept(memory, root):
     text = "The token is single-use. Give --password before --token $TOKEN to docker -u 1000:1000."
     memory.import_path(write_files(root, {"t.jsonl": row(text)}))

@@ -6,18 +6,16 @@ So a turn costs what it added, however long the conversation has become.
 
 import json
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from greplore.disk import cannot_read, write_atomically
 from greplore.errors import InputError
 from greplore.memory.files import MemoryFiles
 from greplore.memory.kinds import CONVERSATION
-from greplore.memory.record import Record, Turn, digest, file_name, text_digest
+from greplore.memory.record import Labels, Record, Turn, digest, file_name, text_digest
 from greplore.memory.results import Imported
 from greplore.memory.secrets import MASK, masked
 from greplore.memory.transcripts import MessageReader
@@ -56,7 +54,7 @@ def capture(
     conversation_id: str,
     transcript: Path,
     reply: str | None,
-    labels: Mapping[str, Any],
+    labels: Labels,
 ) -> Imported:
     """`reply` is the turn's last message, which a client may not have written down yet."""
     place = _cursor_file(files.path, conversation_id)
@@ -80,7 +78,7 @@ def capture(
         turns.append(Turn("assistant", reply, now))
         cursor.early_reply = text_digest(reply)
         reader.masked += count
-    ids = _append(files, conversation_id, cursor, turns, {"source": transcript.name, **labels})
+    ids = _append(files, conversation_id, cursor, turns, transcript.name, labels)
     place.parent.mkdir(exist_ok=True)
     write_atomically(place, json.dumps(asdict(cursor)).encode())
     return Imported(ids, skipped, masking_notice(reader.masked) if ids else [])
@@ -148,7 +146,8 @@ def _append(
     conversation_id: str,
     cursor: _Cursor,
     turns: list[Turn],
-    labels: Mapping[str, Any],
+    source: str,
+    labels: Labels,
 ) -> list[str]:
     ids = []
     while turns:
@@ -166,7 +165,13 @@ def _append(
             count += 1
         if count:
             old = old or Record(
-                id=name, kind=CONVERSATION, at=turns[0].at, turns=(), path=file_name(name), **labels
+                id=name,
+                kind=CONVERSATION,
+                at=turns[0].at,
+                turns=(),
+                path=file_name(name),
+                source=source,
+                **labels,
             )
             ids.append(files.write(replace(old, turns=(*kept, *turns[:count]))))
         turns = turns[count:]

@@ -1,7 +1,9 @@
 """What callers hand to a memory, checked."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from greplore.errors import InputError
@@ -22,6 +24,20 @@ def checked_name(what: str, value: object) -> str | None:
 def checked_names(what: str, values: object) -> tuple[str, ...]:
     many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return tuple(dict.fromkeys(filter(None, (checked_name(what, value) for value in many))))
+
+
+def checked_path(what: str, value: object) -> Path:
+    text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not isinstance(text, str) or "\0" in text:
+        raise InputError(f"The {what} must be the path of a file or a folder, not {value!r:.100}.")
+    return Path(os.path.expanduser(text))
+
+
+def checked_flag(what: str, value: object) -> bool:
+    """The text "false" must not count as true."""
+    if value not in (True, False, None):
+        raise InputError(f"{what} is {value!r:.100}. Use True or False.")
+    return bool(value)
 
 
 def checked_text(text: object) -> str:

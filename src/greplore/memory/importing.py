@@ -3,12 +3,11 @@
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from greplore.disk import cannot_read
 from greplore.errors import InputError, NotFoundError
@@ -16,7 +15,7 @@ from greplore.memory.capture import is_captured, masking_notice
 from greplore.memory.checks import checked_name
 from greplore.memory.files import MemoryFiles
 from greplore.memory.kinds import CONVERSATION
-from greplore.memory.record import Record, Turn, digest, file_name, moment
+from greplore.memory.record import Labels, Record, Turn, digest, file_name, moment
 from greplore.memory.results import Imported
 from greplore.memory.transcripts import MessageReader, Utterance
 from greplore.sources.local import LocalStore
@@ -34,7 +33,7 @@ _MAX_FILE_BYTES = 512 << 20
 _MAX_REPORTED_LINES = 20
 
 
-def import_path(source: Path, memories: MemoryFiles, labels: Mapping[str, Any]) -> Imported:
+def import_path(source: Path, memories: MemoryFiles, labels: Labels) -> Imported:
     """Ids come from the source, so importing it again updates what it gave before."""
     files = LocalStore(str(source), Rules())
     listing = files.scan()

@@ -57,6 +57,8 @@ BUILT_IN = {
 
 
 def checked_kinds(kinds: Mapping[str, object]) -> dict[str, Kind]:
+    if not isinstance(kinds, Mapping):
+        raise InputError('Give the kinds by name, such as {"decision": Kind(2.0)}.')
     checked = {}
     for name, kind in kinds.items():
         if not isinstance(name, str) or not KIND_NAME.fullmatch(name) or name != name.strip():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Literal
 
 from greplore.errors import InputError
 from greplore.memory import indexing
@@ -32,12 +33,13 @@ def remember(
         same = view.files_with(indexing.DIGEST, [text_digest(note.text)])
         repeats = [each for each in map(snapshot.record, same) if _says_the_same(each, note)]
         old = max(repeats, key=lambda each: each.at, default=None)
-        is_overtaken = bool(old and any(each.at < note.at for each in related.later(old)))
+        is_overtaken = bool(old and any(each.at <= note.at for each in related.later(old)))
         similar = [each for each in related.earlier(note) if each not in repeats]
         return old, is_overtaken, [each for each in similar if each.id not in note.supersedes]
 
     old, is_overtaken, similar = files.with_snapshot(look)
-    if old:
+    # A note that names its own copy is an edit of that copy's labels.
+    if old and old.id not in note.supersedes:
         labels = replace(
             old,
             tags=tuple(dict.fromkeys([*old.tags, *note.tags])),
@@ -66,7 +68,23 @@ def check_no_circle(files: MemoryFiles, note: Record) -> None:
             waiting += record.supersedes
 
 
-def untidy_pairs(
+def tidy(
+    files: MemoryFiles,
+    filters: MemoryFilters,
+    kinds: Mapping[str, Kind],
+    apply: Literal["repeats", "all"] | None,
+) -> list[NotePair]:
+    """Find the pairs, and have the newer note supersede the older in those that `apply` names."""
+    pairs = files.with_snapshot(lambda snapshot: _untidy_pairs(snapshot, filters, kinds))
+    # Repeats first and then the oldest, so that a pin or a tag is handed down a whole chain.
+    for number in sorted(range(len(pairs)), key=lambda n: (pairs[n].relation != "repeat", -n)):
+        pair = pairs[number]
+        if apply == "all" or (apply and pair.relation == "repeat"):
+            pairs[number] = _supersede(files, pair)
+    return pairs
+
+
+def _untidy_pairs(
     snapshot: Snapshot, filters: MemoryFilters, kinds: Mapping[str, Kind]
 ) -> list[NotePair]:
     """Each note that a later one seems to repeat or contradict, with the likeliest such note."""
@@ -75,7 +93,8 @@ def untidy_pairs(
     names = snapshot.kind_names - {CONVERSATION}
     newest: dict[tuple[object, ...], Record] = {}
     notes, pairs = [], []
-    for note in snapshot.newest_first(set(view.paths), names):
+    found = snapshot.newest_first(set(view.paths), names)
+    for note in sorted(found, key=related.order, reverse=True):
         key = note.kind, note.scope, note.author, _plain(note.text), _day_meant(note)
         if (kept := newest.setdefault(key, note)) is not note:
             pairs.append(NotePair("repeat", note, kept))
@@ -84,7 +103,7 @@ def untidy_pairs(
     return pairs + list(_differing(notes, related))
 
 
-def apply(files: MemoryFiles, pair: NotePair) -> NotePair:
+def _supersede(files: MemoryFiles, pair: NotePair) -> NotePair:
     """Have the newer note supersede the older, and take over its tags and its pin."""
     # Another pair may have changed either note since they were compared.
     older, newer = files.get(pair.older.id), files.get(pair.newer.id)
@@ -100,9 +119,11 @@ def apply(files: MemoryFiles, pair: NotePair) -> NotePair:
 
 
 def _differing(newest_first: list[Record], related: RelatedNotes) -> Iterator[NotePair]:
-    later: dict[str, list[int]] = defaultdict(list)  # the notes so far that have each term
+    """Only within one scope, or in none. Any other note is not seen by all who see the older."""
+    by_scope: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, note in enumerate(newest_first):
         subject = related.subject(note)
+        later = by_scope[note.scope]  # the notes so far that have each term
         shared = sorted((len(later[term]), term) for term in subject.terms if later[term])
         near = {n for _, term in shared[:_RAREST_TERMS] for n in later[term][-_NOTES_PER_TERM:]}
         for score, n in sorted((-related.likeness(note, newest_first[n]), n) for n in near):
@@ -114,8 +135,9 @@ def _differing(newest_first: list[Record], related: RelatedNotes) -> Iterator[No
 
 
 def _says_the_same(old: Record, new: Record) -> bool:
-    labels = [(each.kind, each.scope, each.author, _day_meant(each)) for each in (old, new)]
-    return labels[0] == labels[1]
+    """A note that is sent again to supersede another may have taken that one's kind."""
+    labels = [(each.scope, each.author, _day_meant(each)) for each in (old, new)]
+    return labels[0] == labels[1] and (old.kind == new.kind or bool(new.supersedes))
 
 
 def _day_meant(note: Record) -> tuple[object, ...]:

@@ -6,13 +6,15 @@ marker that starts none of its lines instead.
 
 import hashlib
 import json
+import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from greplore.backend.filters import When, bound
 from greplore.errors import InputError
@@ -40,6 +42,7 @@ _COMMON_ROLES = _REPLYING_ROLES | _ASKING_ROLES
 _REPLY_CHARS = 500
 _REPLY_RATIO = 2
 _PLAIN_ID = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,99}")
+_ORDERED_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{19}")
 _TURN_LABEL = re.compile(r"(.*?)(?: \((\d{4}-\d\d-\d\d[^()]{0,40})\))?")
 _GENERATED = re.compile(r"(?s)(\d{4}-\d\d-\d\d) turn (\d{1,9}) (.+)")
 
@@ -66,6 +69,14 @@ class GeneratedEvent(NamedTuple):
     day: date
     turn: int
     text: str
+
+
+class Labels(TypedDict):
+    """What a writer says of a memory, beside its text."""
+
+    author: str | None
+    scope: str | None
+    tags: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,11 +111,6 @@ class Record:
         return not self.is_conversation and len(self.turns[0].text) <= _MAX_STATEMENT_CHARS
 
     @property
-    def order(self) -> tuple[datetime, str]:
-        """Sorts memories by time, and those of one time by id, as they were written."""
-        return self.at, self.id
-
-    @property
     def text(self) -> str:
         return "\n\n".join(f"{t.role}: {t.text}" if t.role else t.text for t in self.turns)
 
@@ -127,6 +133,22 @@ def moment(when: When, *, is_end: bool = False) -> datetime:
         return when.astimezone()
     except (ValueError, OverflowError, OSError):  # outside the years that the system knows
         return when.replace(tzinfo=UTC)
+
+
+def moment_or_now(when: When | None) -> datetime:
+    return datetime.now(UTC).astimezone() if when is None else moment(when)
+
+
+def new_id(at: datetime, *, is_now: bool) -> str:
+    """Several notes may be given one time, so their ids then sort as they were written."""
+    unique = (
+        os.urandom(5).hex() if is_now else f"{time.time_ns() // 1000:013x}{os.urandom(3).hex()}"
+    )
+    return f"{at.year:04}{at:%m%d-%H%M%S}-{unique}"
+
+
+def sorts_as_written(memory_id: str) -> bool:
+    return bool(_ORDERED_ID.fullmatch(memory_id))
 
 
 def digest(text: str) -> str:

@@ -1,6 +1,7 @@
 """Find the notes on one note's subject, so that an outdated fact never comes alone."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from itertools import chain, islice
 
 from greplore.backend import Forms, View
@@ -8,7 +9,7 @@ from greplore.deadline import Deadline
 from greplore.memory import indexing
 from greplore.memory.kinds import Kind
 from greplore.memory.ranking import MemoryRanker
-from greplore.memory.record import Record
+from greplore.memory.record import Record, sorts_as_written
 from greplore.memory.scoring import Candidate
 from greplore.memory.snapshot import ZONE_DAYS, Snapshot
 from greplore.memory.subjects import SHARED_WITH_CHANGE, Subject, likeness
@@ -51,7 +52,7 @@ class RelatedNotes:
 
     def likeness(self, earlier: Record, later: Record) -> float:
         """Above 0 if `later` is later, and on the same subject."""
-        if earlier.order >= later.order or not (earlier.is_statement and later.is_statement):
+        if not (earlier.is_statement and later.is_statement and self._precedes(earlier, later)):
             return 0.0
         if earlier.scope and later.scope and earlier.scope != later.scope:
             return 0.0
@@ -63,6 +64,17 @@ class RelatedNotes:
         if (text := note.turns[0].text) not in self._subjects:
             self._subjects[text] = Subject(text)
         return self._subjects[text]
+
+    def order(self, note: Record) -> tuple[datetime, bool, str]:
+        """Sorts notes by time, and then as they were written.
+
+        Where the id does not say that, a note that tells of a change is taken for the later.
+        """
+        is_update = not sorts_as_written(note.id) and self.subject(note).tells_of_change
+        return note.at, is_update, note.id
+
+    def _precedes(self, note: Record, other: Record) -> bool:
+        return self.order(note) < self.order(other) if note.at == other.at else note.at < other.at
 
     def _near(self, note: Record, direction: int, guesses: int) -> Iterator[Record]:
         """The notes worth comparing with this one, on one side of it in time."""
@@ -77,7 +89,7 @@ class RelatedNotes:
                     days = self._snapshot.day_and_kind(path)[0] - note.at.toordinal()
                     if days * direction > -ZONE_DAYS:
                         other = self._snapshot.record(path)
-                        if (other.order > note.order) == (direction > 0):
+                        if self._precedes(note, other) == (direction > 0):
                             yield other
 
         keyed = on_that_side(self._sharing_a_key(note, holders, direction))
@@ -165,12 +177,14 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
                 group[-1].other_parts["same subject"] = first.score - group[-1].score
                 group[-1].score = first.score
             if ranker.query.wants_current:
-                group.sort(key=lambda each: (each.identifiers, each.record.order), reverse=True)
+                group.sort(
+                    key=lambda each: (each.identifiers, related.order(each.record)), reverse=True
+                )
             yield group
 
 
 def _best(scored: Iterable[tuple[float, Record]]) -> list[Record]:
-    found = [(score, record.order, record.path, record) for score, record in scored if score]
+    found = [(score, record.at, record.path, record) for score, record in scored if score]
     return [each[-1] for each in sorted(found, reverse=True)]
 
 

@@ -45,8 +45,7 @@ def memory_tools(memory: Memory) -> list[Tool]:
     saving = tool(partial(remember, memory, **scope, **author), destructive=False)
     # If the folder's kinds cannot be read, a call says so.
     with suppress(InputError):
-        kinds = [name for name in memory.kinds if name != "conversation"]
-        saving.parameters["properties"]["kind"]["enum"] = kinds
+        saving.parameters["properties"]["kind"]["enum"] = _note_kinds(memory)
     return [*reading, saving, tool(partial(forget, memory))]
 
 
@@ -63,8 +62,8 @@ def recall(
     limit: int | None = None,
     offset: int = 0,
 ) -> SearchResult | ToolReply:
-    """Find saved notes and past conversations. * lists them."""
-    if query.strip() == "*":
+    """Find saved notes and past conversations. Query * lists them."""
+    if query.strip() in ("*", ""):
         listed = memory.list(
             limit=limit or _ROWS_AT_ONCE,
             offset=offset,
@@ -146,6 +145,8 @@ def timeline(
 
 def _listing(found: Records, call: Call, offset: int) -> ToolReply:
     page, shown = ReplyBuilder(call), 0
+    if any(len(record.text.encode()) > _PREVIEW_BYTES for record in found.memories):
+        page.note(f'To read a cut one in full, recall "{ID_PREFIX}" and its id.')
     for record in found.memories:
         if not page.add(_row(record) if shown else shortened(_row(record), page.room - 1)):
             break
@@ -158,7 +159,7 @@ def _listing(found: Records, call: Call, offset: int) -> ToolReply:
 def remember(
     memory: Memory,
     text: str,
-    kind: str = "manual",
+    kind: str | None = None,
     supersedes: Annotated[list[str] | None, "Ids it edits or replaces"] = None,
     author: str | None = None,
     scope: str | None = None,
@@ -173,10 +174,11 @@ def remember(
     olds = [memory.get(each) for each in replaced]
     tags = tags or [tag for old in olds for tag in old.tags]
     scope = scope or (olds[0].scope if olds else None)
+    kind = kind or next((old.kind for old in olds if old.kind in _note_kinds(memory)), "manual")
     pinned = any(old.pinned for old in olds) if pinned is None else pinned
     saved = memory.remember(
         text,
-        kind or "manual",
+        kind,
         supersedes=replaced,
         author=author,
         scope=scope,
@@ -187,7 +189,9 @@ def remember(
     lines[0] += f", in place of {', '.join(replaced)}" * bool(replaced)
     if saved.similar:
         lines += ["It may replace:", *map(_row, saved.similar)]
-        ids = json.dumps([saved.similar[0].id], ensure_ascii=False)
+        # The next copy would take the old note's scope, and must then replace this one too.
+        old, is_moved = saved.similar[0], saved.similar[0].scope and not (scope or memory.scope)
+        ids = json.dumps([old.id, saved.id] if is_moved else [old.id], ensure_ascii=False)
         lines.append(f"If it does, send the same text again with their ids, as supersedes={ids}.")
     return "\n".join(lines)
 
@@ -198,8 +202,13 @@ def forget(memory: Memory, id: str) -> str:
     return f"Forgot {id}"
 
 
+def _note_kinds(memory: Memory) -> list[str]:
+    return [name for name in memory.kinds if name != "conversation"]
+
+
 def _row(record: Record) -> str:
     about = [f"id {record.id}", record.kind, f"{record.at:%Y-%m-%d}", "pinned" * record.pinned]
+    about += [f"in {record.scope}" * bool(record.scope), " ".join(f"#{t}" for t in record.tags)]
     preview = shortened(" ".join(record.text[: 2 * _PREVIEW_BYTES].split()), _PREVIEW_BYTES)
     return one_line(f"{' · '.join(filter(None, about))} {preview}")
 
