@@ -77,6 +77,7 @@ class SegmentFuzzer:
             "a.txt": " ".join(rng.choices(english, k=words)) + " " + "x" * 300,
             "b.txt": "".join(rng.choices(["桂枝汤", "主之", "。", "\n", "lamp"], k=words)),
             "c.md": "---\ntags: [boat]\n---\n# Boat\nCheck the [bilge pump](a.md) before.\n",
+            "e.md": "the l&#97;mp, the <b>lamp</b>, the [lamp](b) and the {#x} lamp &amp",
             "d.html": "<h1>Lamp</h1><p>The lamp is lit.</p>",
         }
         for name, text in files.items():

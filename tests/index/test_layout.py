@@ -1,5 +1,6 @@
 """What lies beside a file in the cache, and where its extents end, changes no result."""
 
+import random
 import threading
 import time
 
@@ -103,3 +104,24 @@ def test_a_growing_log_keeps_its_extents_beside_other_files(small_extents, root,
         write_files(root, {"a.log": text})
         Corpus(root).warm()
     assert not first.exists()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_readers_of_one_cache_follow_a_few_changes_among_many_files(small_extents, root, seed):
+    rng = random.Random(seed)
+    lamps = {f"{n}.txt": 1 for n in range(120)} | {"a.log": 700}
+    write_files(root, {path: "the lamp is lit\n" * count for path, count in lamps.items()})
+    readers = [Corpus(root), Corpus(root)]
+    for _ in range(25):
+        path = rng.choice(["a.log", "b.log", f"{rng.randrange(130)}.txt"])
+        if path in lamps and rng.random() < 0.2:
+            (root / path).unlink()
+            del lamps[path]
+        else:
+            lamps[path] = lamps.get(path, 0) * (rng.random() < 0.8) + rng.choice([1, 200, 700])
+            write_files(root, {path: "the lamp is lit\n" * lamps[path]})
+        result = rng.choice(readers).search(
+            "lamp", mode="phrase", files_with_matches=True, limit=200
+        )
+        assert {file.path: file.count for file in result.files} == lamps
+        assert result.complete

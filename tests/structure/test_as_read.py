@@ -5,7 +5,10 @@ import time
 
 import pytest
 
+from greplore import Corpus
+from greplore.backend.matches import find_phrases
 from greplore.structure.reading import as_read, has_markup
+from greplore.text.phrase import Phrase
 
 CUES = "1\n00:00:01,000 --> 00:00:03,000\n<i>We will</i>\n\n2\n00:00:03,000 --> 00:00:05,000\ngo.\n"
 VOICES = (
@@ -63,6 +66,24 @@ UNCHANGED = [
 def test_markup_is_seen_through(path, written, read):
     assert has_markup(path)
     assert as_read(written, path).text == read
+
+
+def test_the_index_counts_a_phrase_as_a_pass_over_the_text_does():
+    written = [
+        *((path, text) for path, text, _ in READ),
+        ("a.md", "the caf&eacute; and CAF&Eacute;, t&#104;e AT&amp;T co&shy;op &mdash; a&nbsp;b"),
+        ("a.adoc", 'open https://a.org["the site",window=_blank] now'),
+        ("a.cs", '/// x\n/// takes a <see cref="Map"/> of <c>int</c> keys'),
+    ]
+    for path, text in written:
+        text = f"first\n{text}\nlast"
+        corpus, words = Corpus.from_documents({path: text}), as_read(text, path).text.split()
+        for length in (1, 2, 4):
+            for at in range(len(words) - length + 1):
+                query = " ".join(words[at : at + length])
+                if query[0].isalnum():
+                    expected = len(find_phrases([Phrase(query)], text, path))
+                    assert corpus.search(query, mode="phrase").total_matches == expected, query
 
 
 @pytest.mark.parametrize(("path", "written"), UNCHANGED)

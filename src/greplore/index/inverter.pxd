@@ -44,6 +44,8 @@ cdef int _add_range(
 ) except -1 nogil
 cdef _add_term(WordCollector words, str term, int block)
 cdef int _note(IntList blocks, int block) except -1 nogil
+cdef bint _is_reference(Ints entries, Py_ssize_t at, Py_ssize_t count) except -1 nogil
+cdef bint _is_tag_in_word(Ints entries, Py_ssize_t at, Py_ssize_t count) except -1 nogil
 cdef Py_ssize_t _after_colour_code(
     Ints entries, Py_ssize_t at, Py_ssize_t count
 ) except -1 nogil

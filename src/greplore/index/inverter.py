@@ -41,7 +41,7 @@ class Inverter:
         self._block_origins = IntList()  # in the file's own text
         self._heading_places = IntList()  # in the stored text
         # The blocks with a word too long to list, with a word that was joined over a line's end,
-        # and with a word that a character reference may go on with.
+        # and with a word that may go on after a character reference or a tag.
         self._unlisted = IntList()
         self._joined = IntList()
         self._references = IntList()
@@ -133,7 +133,11 @@ class Inverter:
                 self._pairs.size += 1 + (at == count or entries[at] & CJK == 0)
                 extra += 2
             elif entry & CODE == 0x26 and at > 1 and entries[at - 2] & WORD:  # &
-                _note(self._references, block)
+                if _is_reference(entries, at, count):
+                    _note(self._references, block)
+            elif entry & CODE == 0x3C and at > 1 and entries[at - 2] & WORD:  # <
+                if _is_tag_in_word(entries, at, count):
+                    _note(self._references, block)
             elif entry & CODE == _ESCAPE:
                 self._break = _after_colour_code(entries, at, count)
         self._write(written, count, is_wide)
@@ -246,6 +250,21 @@ def _note(blocks: IntList, block: int) -> int:
     if not blocks.size or blocks.items[blocks.size - 1] != block:
         blocks.append(block)
     return 0
+
+
+def _is_reference(entries: Sequence[int], at: int, count: int) -> bool:
+    """Whether a name or a number follows, and then a semicolon."""
+    while at < count and (entries[at] & WORD or entries[at] & CODE == 0x23):
+        at += 1
+    return at < count and entries[at] & CODE == 0x3B
+
+
+def _is_tag_in_word(entries: Sequence[int], at: int, count: int) -> bool:
+    """Whether a tag's name follows, and straight after the tag more of a word: 4<sup>th."""
+    at += at < count and entries[at] & CODE == 0x2F  # /
+    while at < count and entries[at] & WORD:
+        at += 1
+    return at + 1 < count and entries[at] & CODE == 0x3E and entries[at + 1] & WORD != 0
 
 
 def _after_colour_code(entries: Sequence[int], at: int, count: int) -> int:

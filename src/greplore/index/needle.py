@@ -1,6 +1,7 @@
 """Folded text to look for, and the plan for finding it with the fewest blocks read."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Set
 
 from greplore.backend import BLOCK_BYTES
 from greplore.index.postings import Postings, SegmentView, pairs_in, words_in
@@ -19,6 +20,7 @@ _MAX_LISTS = 4
 # A shorter end of a word is in too many words to narrow anything.
 _MIN_OPEN_PIECE = 3
 _MAX_PIECES = 12
+_FROM_SUPERSCRIPT = "(?s)(?<=.)[⁰¹²³⁴-⁹⁻].*"
 
 
 class Needle:
@@ -54,6 +56,13 @@ class Needle:
             scanner.find(self._narrow, self._wide, self._is_whole)
         return scanner
 
+    def found_in(self, segment: int, blocks: Set[int]) -> list[int]:
+        """The block of each occurrence that starts in one of these."""
+        scanner = Scanner(self._views[segment])
+        scanner.only(list(blocks))
+        scanner.find(self._narrow, self._wide, self._is_whole)
+        return [block for block in scanner.blocks.to_array() if block in blocks]
+
     def size_in(self, segment: int, block: int) -> int:
         """Its bytes in a block's encoding."""
         source = self._views[segment].segment
@@ -72,16 +81,19 @@ class Needle:
         if not view.segment.any_flags & HAS_MARKUP:
             return
         kind, run = self._runs[0]
+        # Markup raises plain digits, so of 10² it is enough that a mark follows the 10.
+        text = self.text if self.text.isascii() else re.sub(_FROM_SUPERSCRIPT, "^^", self.text)
+        narrow, wide = encode(text), text.encode("utf-16-le", "surrogatepass")
         # Markup may be several times as long as the text in it.
         reach = 3 * self.reach
         if (kind != WORD or len(self._runs) > 1) and (scanner := self._scanner(segment, reach)):
             head = _sizes(run if kind == WORD else run[0])
-            yield from scanner.find_through_markup(self._narrow, self._wide, head, reach)
+            yield from scanner.find_through_markup(narrow, wide, head, reach)
         if references := view.segment.numbers("references"):
             scanner = Scanner(view)
             scanner.only(references)
             head = _sizes(run[0])
-            yield from scanner.find_through_markup(self._narrow, self._wide, head, self.reach)
+            yield from scanner.find_through_markup(narrow, wide, head, self.reach)
 
     def _add_listed(self, postings: Postings, segment: int) -> bool:
         """The lists alone count what lies within one word."""

@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -37,14 +38,19 @@ def phrase_postings(
     ]
     for at, view in enumerate(views):
         if not deadline.passed():
-            doubtful = {b for n in needles for b in (*n.across_extents(at), *n.through_markup(at))}
+            doubtful = {block for needle in needles for block in needle.across_extents(at)}
+            marked = {block for needle in needles for block in needle.through_markup(at)}
             for needle, reach in joined:
                 doubtful.update(_near_joins(view.segment, needle, at, reach))
             if len(needles) == 1 and not doubtful and not needs_original:
                 needles[0].add_to(postings, at)
+                if marked:  # markup only adds to the occurrences as they are written
+                    more = Counter(_recount(selection, at, sorted(marked), phrases, deadline))
+                    more.subtract(needles[0].found_in(at, marked))
+                    postings.add_blocks(array("i", more.elements()))
             else:
                 found = _blocks_of_any(needles, at)
-                doubtful.update(found if needs_original else ())
+                doubtful.update(marked, found if needs_original else ())
                 settled = [block for block in found if block not in doubtful]
                 recounted = _recount(selection, at, sorted(doubtful), phrases, deadline)
                 postings.add_blocks(array("i", [*settled, *recounted]))

@@ -3,7 +3,8 @@ cimport cython
 from greplore.arrays cimport Bytes, IntList, Ints, find_bytes
 from greplore.index.postings cimport Postings, SegmentView
 
-cdef int IS_WIDE, CONTINUES, ENDS_IN_LINE, HAS_MARKUP, _MAX_MARKUP, _MAX_PROBE_CHARS
+cdef int IS_WIDE, CONTINUES, ENDS_IN_LINE, HAS_MARKUP, HAS_CUES
+cdef int _MAX_MARKUP, _MAX_PROBE_CHARS, _MAX_REFERENCE
 
 
 @cython.final
@@ -35,9 +36,14 @@ cdef class Scanner:
     cdef int _code_at(self, Py_ssize_t at) except -1 nogil
     cdef int _is_at_edges(self, Py_ssize_t start, Py_ssize_t end) except -1 nogil
     cdef Py_ssize_t _shared(self, Py_ssize_t at, Bytes needle) except -1 nogil
-    @cython.locals(before=Py_ssize_t)
+    @cython.locals(before=Py_ssize_t, has_doc_tag=bint)
     cdef int _is_broken_by_markup(self, Py_ssize_t at, Bytes needle) except -1 nogil
+    cdef int _may_stand_for(self, Py_ssize_t at, int code) except -1 nogil
+    cdef int _after_name(self, Py_ssize_t at) except -1 nogil
+    @cython.locals(has_comma=bint, place=Py_ssize_t)
+    cdef Py_ssize_t _end_of_markup(self, Py_ssize_t at) except -1 nogil
 
 
+cdef bint _hides_words(int code, int following) noexcept nogil
 cdef bint _is_word(int code) noexcept nogil
 cdef bint _is_mark(int code) noexcept nogil

@@ -7,17 +7,19 @@ import cython
 
 from greplore.arrays import zeros
 from greplore.index import segment as flags
+from greplore.structure.references import may_read_as
 
 if not cython.compiled:
     from greplore.arrays import IntList, find_bytes
     from greplore.index.postings import Postings, SegmentView
 
 IS_WIDE, CONTINUES, ENDS_IN_LINE = flags.IS_WIDE, flags.CONTINUES, flags.ENDS_IN_LINE
-HAS_MARKUP = flags.HAS_MARKUP
+HAS_MARKUP, HAS_CUES = flags.HAS_MARKUP, flags.HAS_CUES
 
 # Markup between two words, such as a link's address, is looked past for this many characters.
 _MAX_MARKUP = 600
 _MAX_PROBE_CHARS = 8
+_MAX_REFERENCE = 34
 
 
 class Scanner:
@@ -93,6 +95,7 @@ class Scanner:
             block = free = 0
             while (block := self._next_candidate(block, HAS_MARKUP)) >= 0:
                 needle = wide if self._unit == 2 else narrow
+                has_cues = self._flags[self._view.block_extents[block]] & HAS_CUES
                 probe = needle[: wide_head if self._unit == 2 else narrow_head]
                 end = self._end_of_run(block)
                 at = max(self._text + self._block_starts[max(block - reach, 0)], self._low, free)
@@ -100,7 +103,7 @@ class Scanner:
                 stop = min(free + len(probe), self._high)
                 self._view.buffer.check(at, min(stop + len(needle) + 4 * _MAX_MARKUP, self._high))
                 while (at := self._search(at, stop, probe)) >= 0:
-                    if self._is_broken_by_markup(at, needle):
+                    if has_cues or self._is_broken_by_markup(at, needle):
                         block = self._add(at, block)
                     at += self._unit
                 block = end
@@ -200,13 +203,11 @@ class Scanner:
             return False
         at += size
         gap = at + unit if self._code_at(at) == 0x20 else at
-        # & may start a reference to any character, even to itself.
-        if self._code_at(gap) == 0x26 or self._code_at(at - unit) == 0x26:
+        if self._code_at(at - unit) == 0x26:  # & may start a reference to itself
             return True
-        name_end = gap
-        while 0x61 <= self._code_at(name_end) <= 0x7A and name_end < gap + 16 * unit:
-            name_end += unit
-        if not _is_mark(self._code_at(gap)) and self._code_at(name_end) != 0x3A:  # as in link:
+        if self._code_at(gap) == 0x26 and self._may_stand_for(gap, self._code(needle, size)):
+            return True
+        if not _is_mark(self._code_at(gap)) and self._after_name(gap) != 0x3A:  # as in link:
             return False
         while size < len(needle) and self._code(needle, size) < 0x80:
             if _is_word(self._code(needle, size)):
@@ -219,12 +220,64 @@ class Scanner:
             if not _is_word(self._code(needle, end)):
                 break
             end += unit
-        stop = min(at + _MAX_MARKUP * unit, self._high)
+        stop = min(self._end_of_markup(at) + end - size, self._high)
+        # In {@code int}, which may open a line of a comment, no mark stands before the word.
+        while gap < stop and self._code_at(gap) in (0x20, 0x23, 0x2F):
+            gap += unit
+        has_doc_tag = self._code_at(gap) == 0x7B and self._code_at(gap + unit) == 0x40
         while (at := self._search(at + unit, stop, needle[size:end])) >= 0:
             before = at - unit * (1 + (self._code_at(at - unit) == 0x20))
-            if _is_mark(self._code_at(before)):
+            if _is_mark(self._code_at(before)) or has_doc_tag:
                 return True
         return False
+
+    def _may_stand_for(self, at: int, code: int) -> int:
+        """Whether a character reference starts here that could go on with this code unit."""
+        end = at + self._unit * (2 if self._code_at(at + self._unit) == 0x23 else 1)  # &#
+        while _is_word(self._code_at(end)) and end < at + _MAX_REFERENCE * self._unit:
+            end += self._unit
+        if self._code_at(end) != 0x3B:  # ;
+            return False
+        if not _is_word(code):  # a mark may fold away, or together with its neighbours
+            return True
+        with cython.gil:
+            reference = bytes(self._view.buffer.read(at, end)[:: self._unit]).decode("latin-1")
+            return may_read_as(reference, chr(code))
+
+    def _after_name(self, at: int) -> int:
+        """The code unit after a few letters."""
+        limit = at + 16 * self._unit
+        while 0x61 <= self._code_at(at) <= 0x7A and at < limit:
+            at += self._unit
+        return self._code_at(at)
+
+    def _end_of_markup(self, at: int) -> int:
+        """The furthest that markup from here may reach. Most is only a run of marks."""
+        furthest = min(at + _MAX_MARKUP * self._unit, self._high)
+        has_comma = False
+        place = at - self._unit
+        while place < furthest:
+            code = self._code_at(place)
+            if _hides_words(code, self._code_at(place + self._unit)):
+                break
+            has_comma |= code == 0x2C
+            if place >= at and code != 0x20 and not _is_mark(code):
+                # AsciiDoc has macros such as `link:`, and attributes such as `, window=`.
+                after = self._after_name(place)
+                return furthest if after == 0x3A or (after == 0x3D and has_comma) else place
+            place += self._unit
+        return furthest
+
+
+def _hides_words(code: int, following: int) -> bool:
+    """Whether these two may open markup that holds unseen words, such as a tag or an address."""
+    if code == 0x5D:  # ]( and ][
+        return following in (0x28, 0x5B)
+    if code == 0x5B:  # [[ [^ [. [#
+        return following in (0x5B, 0x5E, 0x2E, 0x23)
+    if code in (0x3A, 0x26):  # a role such as :ref:, a cue's time, or a reference
+        return _is_word(following) or following == 0x23
+    return code in (0x3C, 0x7B) and following != 0x20  # < and {
 
 
 def _is_word(code: int) -> bool:

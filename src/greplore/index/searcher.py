@@ -50,7 +50,7 @@ class IndexSearcher:
         self._views = selection.views
         self._deadline = deadline
         self._postings: dict[tuple[Forms, str], Postings] = {}
-        self._tallies: dict[Postings, Tally, words_in] = {}
+        self._tallies: dict[Postings, Tally] = {}
         self._file_counts: dict[Postings, array[int]] = {}
 
     def statistics(self) -> Statistics:

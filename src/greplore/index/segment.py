@@ -23,8 +23,10 @@ IS_WIDE = 1
 CONTINUES = 2
 # and does so in the middle of a line;
 ENDS_IN_LINE = 4
-# a reader may see its text otherwise than it is written.
+# a reader may see its text otherwise than it is written;
 HAS_MARKUP = 8
+# and that markup may begin with any word, as the name of a subtitle's cue does.
+HAS_CUES = 16
 
 # In place of a start in the section "stored", where a local file holds the text.
 NOT_STORED = -1

@@ -13,6 +13,7 @@ from greplore.index.extents import Extent, Position, paginate
 from greplore.index.inverter import Inverter
 from greplore.index.segment import (
     FIELD_SEPARATOR,
+    HAS_CUES,
     HAS_MARKUP,
     IS_WIDE,
     MAX_BLOCKS,
@@ -25,6 +26,7 @@ from greplore.index.segment import (
 from greplore.sources.store import ROLES, role_of
 from greplore.structure.names import name_terms, title_of
 from greplore.structure.reading import has_markup
+from greplore.structure.syntax import syntax_of
 from greplore.text.words import LANGUAGES, language_of, split_words
 
 # These bound a writer's memory where nearly every word is new, as in a table of ids.
@@ -92,7 +94,7 @@ class SegmentWriter:
             columns["heading_levels"].extend(levels)
             self._strings["heading_titles"] += titles
         flags = extent.flags | IS_WIDE * is_wide | HAS_MARKUP * has_markup(extent.path)
-        columns["flags"].append(flags)
+        columns["flags"].append(flags | HAS_CUES * (syntax_of(extent.path) == "subtitles"))
         columns["roles"].append(ROLES.index(role_of(extent.path)))
         columns["kinds"].append(extent.kind)
         columns["languages"].append(_language(folded, is_wide))

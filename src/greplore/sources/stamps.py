@@ -59,8 +59,8 @@ def _statuses(root: str, paths: list[str]) -> "array[int]":
         places = memoryview(os.fsencode(root + f"\0{root}".join(some) + "\0"))
         part = memoryview(numbers)[4 * first : 4 * (first + share)]
         if first:
-            threads.append(threading.Thread(target=_fill, args=(places, part)))
-            threads[-1].start()
+            threads.append(thread := threading.Thread(target=_fill, args=(places, part)))
+            thread.start()
         else:
             _fill(places, part)
     for thread in threads:
