@@ -75,6 +75,8 @@ def files(tmp_path):
         (["lint", "me.soul.md"], "0 unverified"),
         (["compile", "--status"], "2 sources"),
         (["compile", "--status", "-c", "sea"], "1 source"),
+        (["compile", "--status", "-c", "sea", "--domain", "land"], "2 sources"),
+        (["search", "-s", "-i", "PILOT"], "[sea/a.md:"),
         (["cache", "warm"], "2 files"),
         (["install", "cursor", "--project", "--dry-run"], 'books"'),
     ],
@@ -94,6 +96,13 @@ def test_a_second_folder_is_refused(cli_in_process, files, command):
     done = cli_in_process(*command, "--corpus", "books", cwd=files)
     assert done.returncode == 2
     assert "Give one PATH" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["search", "pilot"], ["memory", "list"], ["eval"]])
+def test_a_wrong_flag_gets_one_line(cli_in_process, command):
+    done = cli_in_process(*command, "--no-such-flag")
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 2 and f"greplore {command[0]} --help" in line
 
 
 @pytest.mark.parametrize(("flag", "checks"), [("--all", True), ("--cited-only", False)])

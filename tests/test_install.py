@@ -50,7 +50,7 @@ def test_the_readmes_first_lines_run_in_a_new_clone(tmp_path):
 )
 def test_a_base_install_searches_a_folder(tmp_path, root, source, variables, core):
     needs_the_index()
-    target = f"greplore @ git+{PROJECT.as_uri()}"
+    target = f"git+{PROJECT.as_uri()}"
     if source == "wheel":  # built from the git URL with this machine's compiler
         status, output = run(
             sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, target

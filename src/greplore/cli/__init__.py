@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from typing import NoReturn
 
 from greplore import __version__
 from greplore.errors import GreploreError, did_you_mean
@@ -89,9 +90,15 @@ def _dispatch(argv: list[str]) -> int:
         return int(command.main(argv[1:]))
     import argparse
 
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            """Without the list of flags, which would bury the message."""
+            advice = f"Run `{self.prog} --help` for the arguments."
+            self.exit(EXIT_ERROR, f"{self.prog}: error: {message.rstrip('.')}. {advice}\n")
+
     # Without a width, argparse imports `shutil` and its compressors to find one.
     formatter = partial(argparse.HelpFormatter, width=_terminal_width() - 2)
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog=f"greplore {argv[0]}", description=command.__doc__, formatter_class=formatter
     )
     command.add_arguments(parser)

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from greplore.cli.model_options import add_model_arguments, has_model, model_from
 from greplore.cli.options import (
+    add_collection_argument,
     add_corpus_arguments,
     add_json_argument,
     corpus_from,
@@ -25,7 +26,7 @@ ACTIONS = ("status", "list_needed", "compile", "compile_author", "compile_batch"
 BAR_WIDTH = 20
 # The options that a scheduled run repeats, besides its roots and its model.
 SCHEDULED = (
-    *("languages", "domain", "author", "limit", "max_minutes", "jobs"),
+    *("languages", "collection", "author", "limit", "max_minutes", "jobs"),
     *("hidden", "no_ignore", "include", "extractor", "no_cache", "refresh"),
     *("encoding", "ocr", "ocr_language"),
     *("fallback", "context_window", "max_reply_tokens", "timeout", "retries"),
@@ -36,15 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser)
     add = parser.add_argument
     add("--languages", metavar="LIST", help="the readers' languages, as in zh,en")
-    add(
-        "-c",
-        "--collection",
-        "--domain",
-        dest="domain",
-        metavar="NAME",
-        help="only the sources in this collection",
-    )
-    add("--author", metavar="NAME", help="only the sources in this collection, too")
+    add_collection_argument(parser, "only the sources in this folder", "--domain")
+    add("--author", metavar="NAME", help="only the sources that are also in this folder")
     add("--limit", metavar="N", type=int, help="take at most N sources")
     add("--max-minutes", metavar="M", type=float, help="start no call after M minutes")
     add("--jobs", metavar="N", type=int, default=1, help="calls at once (default: 1)")
@@ -64,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--action compile_author needs --author NAME.")
     check_limits(limit=args.limit, max_minutes=args.max_minutes, jobs=args.jobs)
     compiler = Compiler(
-        corpus_from(args), domain=args.domain, author=args.author, languages=args.languages
+        corpus_from(args), domain=args.collection, author=args.author, languages=args.languages
     )
     if args.schedule is not None:
         _schedule(args, compiler)

@@ -3,7 +3,7 @@
 import argparse
 
 from greplore.cli.model_options import add_model_arguments
-from greplore.cli.options import add_json_argument
+from greplore.cli.options import add_case_arguments, add_json_argument
 from greplore.memory.brief import DEFAULT_BRIEF_BUDGET
 from greplore.memory.reading import DEFAULT_LISTED
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT
@@ -69,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     grep = action("grep", "find notes, turns and events by a regex", "REGEX")
     _add_filters(grep, DEFAULT_LIMIT, budget=True)
-    grep.add_argument("-s", "--case-sensitive", action="store_true", help="match case")
+    add_case_arguments(grep)
 
     _add_filters(action("list", "list memories, newest first"), DEFAULT_LISTED)
     timeline = action("timeline", "list dated events, oldest first")

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from greplore.cli.output import ProgressLine
@@ -80,10 +81,10 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, positional: bool = 
 
 
 def add_collection_argument(
-    parser: argparse.ArgumentParser, about: str = "only this folder"
+    parser: argparse.ArgumentParser, about: str = "only this folder", *aliases: str
 ) -> None:
     about += ", by its own name or as ./PATH (repeatable)"
-    parser.add_argument("-c", "--collection", action=_OneOrMore, help=about)
+    parser.add_argument("-c", "--collection", *aliases, action=_OneOrMore, help=about)
 
 
 class _OnePath(argparse.Action):
@@ -114,6 +115,12 @@ def add_semantic_arguments(parser: argparse.ArgumentParser) -> None:
         "then a small local model)",
     )
     group.add_argument("--reranker", metavar="SPEC", help="reorder the top with a cross-encoder")
+
+
+def add_case_arguments(parser: argparse.ArgumentParser) -> None:
+    add = partial(parser.add_argument, dest="case_sensitive", default=False)
+    add("-s", "--case-sensitive", action="store_true", help="match case")
+    add("-i", "--ignore-case", action="store_false", help="ignore case (the default)")
 
 
 def add_cited_only_arguments(parser: argparse.ArgumentParser, *, default: bool) -> None:

@@ -6,6 +6,7 @@ import re
 from greplore.backend import summarise_skips
 from greplore.cli.options import (
     ONE_PATH,
+    add_case_arguments,
     add_collection_argument,
     add_corpus_arguments,
     add_json_argument,
@@ -57,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--budget", type=int, default=DEFAULT_BUDGET, help="the most bytes (default: %(default)s)")
     add("--offset", type=int, default=0, help="pass over this many passages first")
     add("-C", "--context", type=int, metavar="LINES", help="lines of context, not paragraphs")
-    add("-s", "--case-sensitive", action="store_true", help="match case")
+    add_case_arguments(parser)
     add("--similarity", type=float, default=DEFAULT_SIMILARITY, help="for fuzzy mode, up to 1")
     add("-l", "--files-with-matches", action="store_true", help="list files with their counts")
     add("--explain", action="store_true", help="show the parts of each score")

@@ -27,8 +27,8 @@ class Compiler:
 
     Args:
         corpus: A `Corpus`, or anything that opens as one.
-        domain: Only the sources in this collection.
-        author: The same. With both, a source must be in both.
+        domain: Only the sources in this collection, or in any of these.
+        author: One more collection that a source must be in.
         languages: The readers' languages, as in "zh,en". By default a companion keeps the
             languages that it had, and a new one takes its source's.
     """
@@ -37,7 +37,7 @@ class Compiler:
         self,
         corpus: Corpus | Root | None = None,
         *,
-        domain: str | None = None,
+        domain: str | Sequence[str] | None = None,
         author: str | None = None,
         languages: str | Sequence[str] | None = None,
     ) -> None:

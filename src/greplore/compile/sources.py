@@ -33,7 +33,7 @@ class Survey(NamedTuple):
 class SourceSet:
     """The sources that a compiler was asked for, and the folders that hold them."""
 
-    def __init__(self, corpus: Corpus, collections: Sequence[str | None]) -> None:
+    def __init__(self, corpus: Corpus, collections: Sequence[str | Sequence[str] | None]) -> None:
         self._corpus = corpus
         self._collections = collections
 
