@@ -98,25 +98,27 @@ def report(questions: Sequence[Measured]) -> None:
     def outcomes(weights: Weights) -> list[tuple[bool, bool]]:
         return [outcome(question, weights) for question in questions]
 
-    def fit(numbers: list[int]) -> Weights:
+    def fit(numbers: list[int], without: str | None) -> Weights:
         """Coordinate ascent. Of equals the first is taken, so a rule must earn its place."""
         best = replace(WEIGHTS, **{name: values[0] for name, values in CHOICES.items()})
         for name, values in CHOICES.items():
-            tried = [replace(best, **{name: value}) for value in values]
-            best = max(tried, key=lambda each: sum(sum(outcomes(each)[n]) for n in numbers))
+            tried = [replace(best, **{name: value}) for value in values] * (name != without)
+            best = max(tried or [best], key=lambda w: sum(sum(outcomes(w)[n]) for n in numbers))
         return best
 
     def means(results: Sequence[tuple[bool, bool]]) -> list[str]:
         return [f"{fmean(column):.3f}" for column in zip(*results, strict=True)]
 
-    numbers = range(len(questions))
-    fitted = [fit([n for n in numbers if n % FOLDS != fold]) for fold in range(FOLDS)]
-    held_out = [outcomes(fitted[n % FOLDS])[n] for n in numbers]
-    rows = [["shipped", *means(outcomes(WEIGHTS)), ""], ["held out", *means(held_out), ""]]
+    def cross_validate(without: str | None = None) -> tuple[list[Weights], list[str]]:
+        numbers = range(len(questions))
+        fitted = [fit([n for n in numbers if n % FOLDS != k], without) for k in range(FOLDS)]
+        return fitted, means([outcomes(fitted[n % FOLDS])[n] for n in numbers])
+
+    fitted, held_out = cross_validate()
+    rows = [["shipped", *means(outcomes(WEIGHTS)), ""], ["held out", *held_out, ""]]
     for name, (off, *_) in CHOICES.items():
         kept = sum(asdict(each)[name] != off for each in fitted)
-        without = outcomes(replace(WEIGHTS, **{name: off}))
-        rows.append([f"shipped, without {name}", *means(without), f"{kept} of {FOLDS}"])
+        rows.append([f"held out, without {name}", *cross_validate(name)[1], f"{kept} of {FOLDS}"])
     print_table(["weights", "conversations", "turns", "folds that chose the rule"], rows)
 
 

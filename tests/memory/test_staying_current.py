@@ -241,3 +241,17 @@ def test_a_model_that_follows_the_advice_is_left_with_one_note(memory, scope):
     advice = box.call("remember", {"text": text}).text.rpartition("supersedes=")[2]
     box.call("remember", {"text": text, "supersedes": json.loads(advice.rstrip("."))})
     assert [(each.text, each.scope) for each in memory.list().memories] == [(text, scope)]
+
+
+def test_segments_of_many_tiny_notes_are_not_merged(memory, monkeypatch, cache_dir):
+    for name, value in {"_PARALLEL_FROM_BYTES": 0, "_BATCH_BYTES": 40_000}.items():
+        monkeypatch.setattr(f"greplore.index.build.{name}", value)
+    monkeypatch.setattr("greplore.index.build.usable_cores", lambda: 2)
+    monkeypatch.setattr("greplore.index.merging._REWRITING_BYTES_PER_FILE", 2_000_000)
+    for n in range(120):
+        (memory.folder / f"{n}.md").write_text(f"---\nat: 2026-01-01\nscope: s{n}\n---\nzebra\n")
+    assert ids(memory, "zebra", scope="s7") == ["7"]
+    segments = set(cache_dir.rglob("*.segment"))
+    memory.add("One more.")
+    memory.recall("more")
+    assert len(segments) >= 8 and segments < set(cache_dir.rglob("*.segment"))

@@ -12,6 +12,7 @@ from greplore.cli.model_options import model_from
 from greplore.cli.output import (
     ProgressLine,
     counted,
+    details,
     note,
     print_explanation,
     print_json,
@@ -272,7 +273,7 @@ def _print_passage(passage: MemoryPassage) -> None:
         "superseded" if passage.superseded else None,
         "in part" if passage.partial else None,
     ]
-    print(styled(passage.citation, "magenta"), styled(" · ".join(filter(None, about)), "bold"))
+    print(styled(passage.citation, "magenta"), styled(details(*about), "bold"))
     print(printable(passage.text))
     if passage.events:
         print(styled(f"dates: {'; '.join(passage.events)}", "dim"))

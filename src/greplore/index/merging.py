@@ -11,6 +11,8 @@ _MAX_OUTDATED_SHARE = 0.25
 # Every query visits every segment, so small ones are merged once this many are of about one size.
 _MERGE_COUNT = 8
 _MERGE_BELOW_BYTES = 8_000_000
+# Writing a file anew costs about as much as this much text, so many tiny files are not small.
+_REWRITING_BYTES_PER_FILE = 3000
 # So that empty files count too.
 _FILE_BYTES = 100
 
@@ -22,7 +24,7 @@ def segments_to_merge(live: Mapping[Segment, bytearray]) -> list[Segment]:
     for segment, is_live in live.items():
         if 0 in is_live and _outdated_share(segment, is_live) > _MAX_OUTDATED_SHARE:
             outdated.append(segment)
-        elif segment.size < _MERGE_BELOW_BYTES:
+        elif segment.size + _REWRITING_BYTES_PER_FILE * len(is_live) < _MERGE_BELOW_BYTES:
             tiers[int(math.log(segment.size, _MERGE_COUNT))].append(segment)
     small = [each for tier in tiers.values() if len(tier) >= _MERGE_COUNT for each in tier]
     return outdated + small

@@ -6,7 +6,7 @@ from itertools import islice
 from greplore.memory import indexing
 from greplore.memory.kinds import CONVERSATION, Kind
 from greplore.memory.record import Record
-from greplore.memory.related import FEW_GUESSES, RelatedNotes
+from greplore.memory.related import QUICK, RelatedNotes
 from greplore.memory.results import Brief
 from greplore.memory.snapshot import MemoryFilters, Snapshot
 from greplore.text.edges import size_of
@@ -76,9 +76,7 @@ class _BriefPage:
         line = f"- {record.at:%Y-%m-%d} {text} (id {record.id}"
         if size_of(line) > self._room:
             return False
-        later = (
-            [] if len(self._lines) > _MAX_COMPARED else self._related.later(record, FEW_GUESSES)[:1]
-        )
+        later = [] if len(self._lines) > _MAX_COMPARED else self._related.later(record, QUICK)[:1]
         # An outdated note may be shown without its update, so it says that there is one.
         line += "".join(f"; a later note on this: {each.id}" for each in later) + ")\n"
         size = size_of(line) + (0 if self._sections[title] else size_of(_heading(title)))

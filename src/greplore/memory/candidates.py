@@ -17,10 +17,12 @@ from greplore.search.request import Request
 # The fewest files that a recall reads.
 MIN_FILES = 40
 # About the size of a header, which takes none of the budget.
-_HEADER_BYTES = 150
+_HEADER_BYTES = 110
 _USUAL_TURN_BYTES = 500
+# More is read than fits the page, since the texts are then ranked anew.
+_SPARE = 1.25
 # Files are taken by their words so many at a time, and then ordered by kind and age too.
-_REORDERED = 150
+_REORDERED = 100
 # So that a flood of one kind cannot crowd out another before the texts are compared.
 _PER_KIND = 6
 # Past this much text, only as many files are read as it takes to fill the page.
@@ -91,7 +93,7 @@ def _enough(paths: Iterator[str], snapshot: Snapshot, request: Request) -> Itera
     """At least MIN_FILES if that is affordable, and always more than the page can show."""
     read = on_page = 0
     for count, path in enumerate(paths, -request.offset):
-        is_page_full = count > request.limit or (on_page > 2 * request.budget and count > 1)
+        is_page_full = count > request.limit or (on_page > _SPARE * request.budget and count > 1)
         if is_page_full and (count + request.offset >= MIN_FILES or read > _AFFORDABLE_BYTES):
             return
         size = snapshot.document(path).entry.size

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain, islice
+from typing import NamedTuple
 
 from greplore.backend import Forms, View
 from greplore.deadline import Deadline
@@ -15,17 +16,25 @@ from greplore.memory.snapshot import ZONE_DAYS, Snapshot
 from greplore.memory.subjects import SHARED_WITH_CHANGE, Subject, likeness
 from greplore.text.chars import CJK, kind_of
 
-# A note's rarest words lead to the others, up to so many occurrences in all.
-_MAX_OCCURRENCES = 600
-# It takes two words to tell much, so the rarest two may have more.
-_MAX_OCCURRENCES_OF_TWO = 10_000
+
+class Effort(NamedTuple):
+    """How hard to look for the notes on one note's subject."""
+
+    occurrences: int  # its rarest words lead to the others, up to so many occurrences in all
+    guesses: int  # notes to compare that share too few of those words, but may share other forms
+
+
+# A page looks less hard the further down it gets, or it would read hundreds of files.
+THOROUGH, QUICK, SLIGHT = Effort(2000, 20), Effort(400, 2), Effort(150, 0)
+_FIRST_RESULTS = 5
+# It takes two words to tell much, so the rarest two may have this many times the occurrences.
+_MORE_FOR_TWO = 5
 # Sharing one word says nothing if it is as common as this, unless the note has no rarer one.
 _MAX_OCCURRENCES_OF_KEY = 100
-# At most so many notes are read and compared, of five times as many that are considered.
-_MAX_COMPARED = 20
-# A guess is a note that shares too few rare words to be likely, but may share other forms of them.
-# A long page makes guesses only for its first results, or it would read hundreds of files.
-FEW_GUESSES, _FIRST_RESULTS = 2, 10
+# At most so many notes are compared for a key term, and as many for sharing several words.
+_MAX_COMPARED = 10
+# For each of those, so many are considered. The rest are mostly on the wrong side in time.
+_CONSIDERED = 5
 # An update may have been updated in turn.
 _MAX_CHAIN = 3
 
@@ -37,18 +46,18 @@ class RelatedNotes:
         self._snapshot, self._kinds = snapshot, kinds
         self._view = view.with_field(indexing.NO_STATEMENT, ["yes"], negated=True)
         self._searcher = self._view.searcher(Deadline())
-        self._occurrences: dict[str, int] = {}
+        self._occurrences: dict[str, int] = self._view.remembered("occurrences", dict)
         self._holders: dict[str, dict[str, int]] = {}
         self._subjects: dict[str, Subject] = {}
 
     def earlier(self, note: Record) -> list[Record]:
         """The notes that this one may replace, the likeliest first."""
-        others = self._near(note, -1, _MAX_COMPARED)
+        others = self._near(note, -1, THOROUGH)
         return _best((self.likeness(other, note), other) for other in others)
 
-    def later(self, note: Record, guesses: int = _MAX_COMPARED) -> list[Record]:
+    def later(self, note: Record, effort: Effort = THOROUGH) -> list[Record]:
         """The notes that may replace this one, the likeliest first."""
-        return _best((self.likeness(note, other), other) for other in self._near(note, 1, guesses))
+        return _best((self.likeness(note, other), other) for other in self._near(note, 1, effort))
 
     def likeness(self, earlier: Record, later: Record) -> float:
         """Above 0 if `later` is later, and on the same subject."""
@@ -76,29 +85,31 @@ class RelatedNotes:
     def _precedes(self, note: Record, other: Record) -> bool:
         return self.order(note) < self.order(other) if note.at == other.at else note.at < other.at
 
-    def _near(self, note: Record, direction: int, guesses: int) -> Iterator[Record]:
+    def _near(self, note: Record, direction: int, effort: Effort) -> Iterator[Record]:
         """The notes worth comparing with this one, on one side of it in time."""
-        if not note.is_statement or not (holders := self._rare_words(note)):
+        if not note.is_statement or not (holders := self._rare_words(note, effort)):
             return
         seen = {note.path}
 
-        def on_that_side(paths: Iterable[str]) -> Iterator[Record]:
-            for path in islice(paths, 5 * _MAX_COMPARED):
-                if path not in seen:
-                    seen.add(path)
-                    days = self._snapshot.day_and_kind(path)[0] - note.at.toordinal()
-                    if days * direction > -ZONE_DAYS:
-                        other = self._snapshot.record(path)
-                        if self._precedes(note, other) == (direction > 0):
-                            yield other
+        def on_that_side(paths: Iterable[str], count: int) -> Iterator[Record]:
+            unseen = list(islice((path for path in paths if path not in seen), _CONSIDERED * count))
+            seen.update(unseen)
+            return islice(self._beyond(note, direction, dict.fromkeys(unseen)), count)
 
-        keyed = on_that_side(self._sharing_a_key(note, holders, direction))
-        several = on_that_side(self._sharing_several(note, list(holders.values())))
-        yield from islice(keyed, _MAX_COMPARED // 2)
-        yield from islice(several, _MAX_COMPARED // 2)
-        yield from islice(on_that_side(chain(*map(reversed, holders.values()))), guesses)
+        yield from on_that_side(self._sharing_a_key(note, holders, direction), _MAX_COMPARED)
+        yield from on_that_side(self._sharing_several(note, list(holders.values())), _MAX_COMPARED)
+        yield from on_that_side(chain(*map(reversed, holders.values())), effort.guesses)
 
-    def _rare_words(self, note: Record) -> dict[str, dict[str, int]]:
+    def _beyond(self, note: Record, direction: int, paths: Iterable[str]) -> Iterator[Record]:
+        """Those on one side of a note in time. Their days rule out most without reading them."""
+        for path in paths:
+            days = self._snapshot.day_and_kind(path)[0] - note.at.toordinal()
+            if days * direction > -ZONE_DAYS:
+                other = self._snapshot.record(path)
+                if self._precedes(note, other) == (direction > 0):
+                    yield other
+
+    def _rare_words(self, note: Record, effort: Effort) -> dict[str, dict[str, int]]:
         """Its rarest words that other notes have too, in that order, each with those notes."""
         words, counts = self.subject(note).words, self._occurrences
         new = [word for word in words if word not in counts]
@@ -108,7 +119,7 @@ class RelatedNotes:
         rare: list[str] = []
         for count, word in sorted((counts[word], word) for word in words if counts[word] > own):
             spent += count
-            if rare and spent > (_MAX_OCCURRENCES if rare[1:] else _MAX_OCCURRENCES_OF_TWO):
+            if rare and spent > effort.occurrences * (1 if rare[1:] else _MORE_FOR_TWO):
                 break
             rare.append(word)
         new = [word for word in rare if word not in self._holders]
@@ -138,7 +149,7 @@ class RelatedNotes:
         twice.discard(note.path)
         counts = [(sum(path in paths for paths in holders), path) for path in twice]
         needed = SHARED_WITH_CHANGE * len(holders)
-        for count, path in sorted(counts, reverse=True)[: 5 * _MAX_COMPARED]:
+        for count, path in sorted(counts, reverse=True)[: _CONSIDERED * _MAX_COMPARED]:
             if count >= needed or count * len(note.turns[0].text) >= needed * self._length(path):
                 yield path
 
@@ -159,14 +170,10 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
             yield [first]
         elif first.path not in given:
             group = [first]
-            guesses = FEW_GUESSES if len(given) < _FIRST_RESULTS else 0
+            effort = QUICK if len(given) < _FIRST_RESULTS else SLIGHT
             given.add(first.path)
             while later := next(
-                (
-                    r
-                    for r in related.later(group[-1].record, guesses)
-                    if ranker.filters.admits(r.at)
-                ),
+                (r for r in related.later(group[-1].record, effort) if ranker.filters.admits(r.at)),
                 None,
             ):
                 group[-1].newer = later.id
