@@ -19,7 +19,7 @@ from greplore import Corpus
 
 HEADER = ["", "greplore", "peer", "ratio"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-COMMAND = [sys.executable, "-m", "greplore"]
+COMMAND = [Path(sys.executable).with_name("greplore")]
 
 
 def side_by_side(
@@ -104,7 +104,10 @@ def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         copy = utf8_copy(library, Path(scratch))
         terms, words, asked = phrases(copy, 100), single_words(copy, 100), questions(data, 100)
-        first = statistics.median(first_search(library)[0] for _ in range(3))
+        first, first_mixed = (
+            statistics.median(first_search(folder)[0] for _ in range(3))
+            for folder in (copy, library)
+        )
         corpus = Corpus(library)
         corpus.search("to warm up 预热")
 
@@ -129,7 +132,8 @@ def run(data: Path) -> None:
             row("A question", "Tantivy", side_by_side(corpus.search, tantivy, asked)),
             row("The command, a phrase or word", "GNU grep", shot),
             row("The command, a question", "GNU grep", shot_asking),
-            row("The first search", "GNU grep", (first, shot[1])),
+            row("The first search, in UTF-8", "GNU grep", (first, shot[1])),
+            row("The first search, in mixed encodings", "GNU grep", (first_mixed, shot[1])),
             size_row("Peak memory of the command", peak, size),
             size_row("Cache on disk", size_of(Path(os.environ["GREPLORE_CACHE_DIR"])), size),
             # These come last, since they add the copy to the cache.
