@@ -34,16 +34,48 @@ def root(tmp_path):
     return folder
 
 
+def pytest_generate_tests(metafunc):
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "back_end" in metafunc.fixturenames and "both" in marks and "embedded_only" not in marks:
+        metafunc.parametrize("back_end", ["embedded", "cluster"])
+
+
 @pytest.fixture
-def make_corpus(root):
+def back_end():
+    """A test with the mark `both` runs once more, with "cluster" here."""
+    return "embedded"
+
+
+@pytest.fixture
+def make_corpus(root, back_end, request):
     """Write {path: text or bytes} under `root`, and open it."""
+    from greplore import Corpus
 
-    def make(files, **options):
-        from greplore import Corpus
+    if back_end == "cluster":
+        from clusters import KeptInSync
 
-        return Corpus(write_files(root, files), **options)
+        opener = KeptInSync(request.getfixturevalue("shared_url")).open
+    else:
+        opener = Corpus
+    return lambda files, **options: opener(write_files(root, files), **options)
 
-    return make
+
+@pytest.fixture(scope="session")
+def cluster():
+    """The OpenSearch that $GREPLORE_TEST_OPENSEARCH names."""
+    if not (url := os.environ.get("GREPLORE_TEST_OPENSEARCH")):
+        lacking("set GREPLORE_TEST_OPENSEARCH to opensearch://HOST:PORT of an OpenSearch")
+    from clusters import Cluster
+
+    cluster = Cluster(url)
+    yield cluster
+    cluster.delete_all()
+
+
+@pytest.fixture(scope="session")
+def shared_url(cluster):
+    """Tests take turns at one corpus, since making one takes a second."""
+    return cluster.new_url()
 
 
 @pytest.fixture

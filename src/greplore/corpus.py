@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from greplore.backend import Backend, FileChangedError, Progress, StaleViewError, View
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
-from greplore.errors import InputError
+from greplore.errors import InputError, require
 from greplore.formats import ReadOptions
 from greplore.index.cache import erase_cached_corpora as erase_cached_corpora
 from greplore.index.cache import erase_cached_file as erase_cached_file
 from greplore.index.embedded import EmbeddedBackend
 from greplore.search.request import DEFAULT_BUDGET, DEFAULT_LIMIT, DEFAULT_SIMILARITY, Request
-from greplore.sources.roots import Root, open_stores
+from greplore.sources.roots import Root, by_prefix, is_cluster, open_stores
 from greplore.sources.rules import Rules
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ class Corpus:
     """A folder, a file, a remote store, or several of them by name. Threads may share one.
 
     Args:
-        path: A path, an fsspec URL or file system, or a mapping from names to several of these.
-            By default $KNOWLEDGE_BASE, or else the current folder.
+        path: A path, an fsspec URL or file system, a cluster's URL, or a mapping from names to
+            several of these. By default $KNOWLEDGE_BASE, or else the current folder.
         cache: Keep what was read on disk, so that the next process need not read it again.
         no_cache: The same as `cache=False`.
         hidden: Also search files and folders whose names start with a dot.
@@ -53,7 +53,7 @@ class Corpus:
             By default it is detected.
         base_url: Gives each citation a `url`: a site's address, a template or a function.
         refresh: For how many seconds a remote store's listing is used again.
-        storage_options: Passed to fsspec, such as a remote store's credentials.
+        storage_options: Passed to fsspec or to the OpenSearch client, such as credentials.
         progress: Called with the bytes done and the total while files are being read.
         semantic: Also rank by meaning, with the default embedding model.
         embedder: Another embedding model, by its name or as an object. It implies `semantic`.
@@ -83,10 +83,16 @@ class Corpus:
             path = os.environ.get("KNOWLEDGE_BASE") or "."
         rules = Rules(hidden, no_ignore, (include,) if isinstance(include, str) else tuple(include))
         use_cache = cache and not no_cache
-        stores = open_stores(path, rules, use_cache, refresh, storage_options)
-        self._backend: Backend = EmbeddedBackend(
-            stores, cache=use_cache, options=ReadOptions.of(ocr, encoding)
-        )
+        options = ReadOptions.of(ocr, encoding)
+
+        def embedded(roots: Root | Mapping[str, Root]) -> Backend:
+            stores = open_stores(roots, rules, use_cache, refresh, storage_options)
+            return EmbeddedBackend(stores, cache=use_cache, options=options)
+
+        if any(map(is_cluster, by_prefix(path).values())):
+            self._backend = _with_clusters(by_prefix(path), embedded, storage_options)
+        else:
+            self._backend = embedded(path)
         self._urls = None
         if base_url:
             from greplore.urls import UrlMaker
@@ -362,6 +368,29 @@ class Corpus:
         if not self._urls or path not in view:
             return None
         return self._urls.url(view.document(path), line or 1, page)
+
+
+def _with_clusters(
+    roots: Mapping[str, Root],
+    embedded: Callable[[Mapping[str, Root]], Backend],
+    storage_options: Mapping[str, Any] | None,
+) -> Backend:
+    """For roots by their prefixes, of which some are in a cluster."""
+    for module in ("opensearchpy", "pyroaring"):
+        require(module, "cluster")
+    from greplore.backend.union import UnionBackend
+    from greplore.cluster.backend import ClusterBackend
+
+    others = {prefix[:-1]: root for prefix, root in roots.items() if not is_cluster(root)}
+    backends = [embedded(others)] if others else []
+    # Options that a remote store needs would mean nothing to the cluster's client.
+    has_store = any("://" in root for root in others.values() if isinstance(root, str))
+    for prefix, root in roots.items():
+        if is_cluster(root):
+            backends.append(
+                ClusterBackend(str(root), prefix, None if has_store else storage_options)
+            )
+    return UnionBackend(backends) if backends[1:] else backends[0]
 
 
 def _relative(path: str | os.PathLike[str]) -> str:

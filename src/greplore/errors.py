@@ -12,7 +12,7 @@ class GreploreError(Exception):
     """The base of every error that greplore raises on purpose."""
 
     def __str__(self) -> str:
-        return super().__str__().translate(_CONTROLS)
+        return without_login(super().__str__()).translate(_CONTROLS)
 
 
 class InputError(GreploreError, ValueError):
@@ -39,6 +39,16 @@ def require(module: str, extra: str) -> Any:
         raise MissingExtraError(
             f'This needs the "{extra}" extra ({error}). {install_hint(extra)}'
         ) from error
+
+
+def without_login(text: str) -> str:
+    """A text without the user and password of any cluster's URL in it, even a mistyped one."""
+    if "@" not in text:
+        return text
+    import re
+
+    login = r"[^/\s:\[]*:(?!\d+[/,])\S*@(?=[^/\s@]*(?:[/\s\"']|$))|[^/]*@"
+    return re.sub(rf"(?i)(opensearch(?:\+\w+)?:/+)(?:{login})", r"\1", text)
 
 
 def without_flags(message: str) -> str:

@@ -13,6 +13,8 @@ from greplore import Corpus
 from greplore.companions.entries import parse_entries
 from greplore.compile import Compiler
 
+pytestmark = pytest.mark.both
+
 FILLER = "".join(f"On day {n} the rain fell on the barley, and nobody came.\n\n" for n in range(40))
 BROKEN = "Through brokenness the vessel learns\nto carry water for the thirsty."
 PATIENT = "The potter waits until the clay is soft."

@@ -15,6 +15,8 @@ from greplore import Corpus
 from greplore.compile import Compiler
 from greplore.formats.extracted import Refusal
 
+pytestmark = pytest.mark.both
+
 FOLDER = Path(__file__).parents[1] / "cases" / "documents"
 CASES = [json.loads(line) for line in (FOLDER / "expect.jsonl").read_text("utf-8").splitlines()]
 FILES = {case["file"]: (FOLDER / case["file"]).read_bytes() for case in CASES}

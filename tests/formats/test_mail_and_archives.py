@@ -15,6 +15,8 @@ from greplore.formats import DEFAULT_OPTIONS, extract_all, registry
 from greplore.formats.builtin import extract_file
 from greplore.formats.extracted import Refusal
 
+pytestmark = pytest.mark.both
+
 LINES = st.lists(
     st.sampled_from(["From here on", "Note: x", "", "café", "灯台", "--", "a=b"]), max_size=6
 )
@@ -242,6 +244,7 @@ def test_grep_reads_a_mailbox_without_an_extension_as_it_is_written(cli, make_co
     assert cli("grep", "-rh", "MIME-Version", root).stdout == "MIME-Version: 1.0\n"
 
 
+@pytest.mark.embedded_only
 def test_a_mailbox_without_an_extension_is_read_again_under_a_new_time_limit(
     make_corpus, monkeypatch
 ):

@@ -8,6 +8,8 @@ from support import write_files
 
 from greplore import Corpus, GreploreError
 
+pytestmark = pytest.mark.both
+
 BOOK = pdf(column(["The keeper lit", "the lamp at sun-"]), column(["set every day.", "Fog came."]))
 PAGE = '<h1>Tides</h1>\r\n<script>var hidden</script>\r\n<p class="note">High <b>wa</b>ter at six'
 

@@ -1,6 +1,8 @@
 import pytest
 from support import cases
 
+pytestmark = pytest.mark.both
+
 
 @pytest.mark.parametrize(
     "case", cases("search") + cases("languages_search") + cases("markup_search")

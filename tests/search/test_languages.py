@@ -12,6 +12,8 @@ from greplore.text.dates import date_forms, dates_in
 from greplore.text.fold import fold, fold_letters
 from greplore.text.words import BY_NAME, language_of, split_words
 
+pytestmark = pytest.mark.both
+
 SAME_IN_SEARCH = [
     ("مَدْرَسَةٌ كَبِيرَةٌ", "مدرسه كبيره"),
     ("مسؤول إلى", "مسوول الي"),

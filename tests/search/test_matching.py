@@ -2,6 +2,8 @@ import pytest
 
 from greplore import Corpus, GreploreError
 
+pytestmark = pytest.mark.both
+
 
 def count(text, query, mode="phrase", **options):
     return Corpus.from_documents({"a.txt": text}).search(query, mode=mode, **options).total_matches

@@ -4,6 +4,8 @@ from datetime import date
 
 import pytest
 
+pytestmark = pytest.mark.both
+
 FILLER = "Nothing of note happened on that day, nor on the next. " * 8 + "\n\n"
 
 

@@ -15,6 +15,8 @@ from greplore.structure.headings import find_headings
 from greplore.structure.outline import parse_outline
 from greplore.tools import Toolbox
 
+pytestmark = pytest.mark.both
+
 # Each file's `needle` stands in the section named, and its `stray` in none.
 CODE = {
     "a.py": ("class A:\n    @x\n    def f(self):\n        def g(): pass\n        needle\n\nstray()\n", "class A > def f"),

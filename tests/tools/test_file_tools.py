@@ -12,6 +12,8 @@ from mcp_support import follow
 from greplore import Corpus, Toolbox
 from greplore.text.lines import split_lines
 
+pytestmark = pytest.mark.both
+
 BOOK = "# Roots\nGinger is hot.\nginger is dry.\n\n## Use\nYou will recieve the dark\nnight.\n"
 
 
@@ -135,6 +137,7 @@ def test_matches_are_counted_once_across_a_long_file(pattern, is_regex):
     assert "f.txt: 15000 matches" in reply.text
 
 
+@pytest.mark.embedded_only
 def test_a_line_of_50_mb_is_read_to_its_end_and_searched(make_corpus):
     line = "".join(f"{'lorem ipsum ' * 83_333}mark{n:02}. " for n in range(50))
     box = Toolbox(make_corpus({"big.txt": f"{line}\nlast\n"}))

@@ -8,6 +8,8 @@ from mcp_support import SECRET, follow, ways_out
 
 from greplore import Corpus, Memory, Toolbox
 
+pytestmark = pytest.mark.both
+
 DRAW = random.Random(0)
 LOGS = {
     f"logs/{name}.log": "".join(

@@ -11,6 +11,8 @@ from greplore import Corpus, GreploreError, Toolbox
 from greplore.cli import main
 from greplore.web import create_app
 
+pytestmark = pytest.mark.both
+
 
 def test_no_error_carries_a_folders_terminal_escapes(root, capsys):
     write_files(root, {"a\x1b]0;title\x07\x9b/x.md": "tea"})

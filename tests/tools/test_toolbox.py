@@ -13,6 +13,8 @@ from support import write_files
 from greplore import Corpus, GreploreError, Toolbox
 from greplore.tools import Call, render_result, tool
 
+pytestmark = pytest.mark.both
+
 FILES = {
     "tcm/sun/diet.txt": "Ginger warms the stomach.\n\nIn 1984 nobody ate 7 plums.\n",
     "en/kempis/book.md": "---\nrating: 5\n---\n# One\nGinger is a root.\n",

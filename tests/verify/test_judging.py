@@ -6,6 +6,8 @@ from greplore import Corpus
 from greplore.errors import NotFoundError
 from greplore.verify import check, check_in_document, is_quoted_from
 
+pytestmark = pytest.mark.both
+
 FILLER = "Bread is baked daily by the youngest apprentice.\n" * 60
 LAMP = "the lamp must be trimmed at dusk"
 
@@ -174,6 +176,7 @@ def test_an_exact_copy_is_preferred_to_an_earlier_normalized_one(make_corpus):
         ("x/_compiled/a_faq.md:1", "misattributed"),
     ],
 )
+@pytest.mark.embedded_only
 def test_a_citation_must_name_one_source(make_corpus, cited, status):
     names = ["x/my [old] notes: 1.txt", "x/a.txt", "y/a.txt", "x/_compiled/a_faq.md"]
     if cited.count(":") > 1:

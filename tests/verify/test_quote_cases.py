@@ -1,6 +1,8 @@
 import pytest
 from support import cases
 
+pytestmark = pytest.mark.both
+
 
 @pytest.mark.parametrize(
     "case",

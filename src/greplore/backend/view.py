@@ -99,6 +99,11 @@ class View(ABC):
     def _backend_warnings(self) -> Sequence[str]:
         """Why files may be missing, apart from skips."""
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether the index itself lacks files for now, so that finding nothing proves nothing."""
+        return False
+
     def __len__(self) -> int:
         return len(self.paths)
 

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from greplore import __version__
-from greplore.errors import GreploreError, did_you_mean
+from greplore.errors import GreploreError, did_you_mean, without_login
 
 COMMANDS = {
     "search": "find ranked, cited passages in a folder",
@@ -31,6 +31,7 @@ COMMANDS = {
     "eval": "measure grep against vectors, on public data or your own",
     "serve": "serve a web page, an HTTP API and OpenAI-compatible personas",
     "memory": "keep and recall an agent's notes and conversations",
+    "sync": "bring an OpenSearch cluster up to date with a folder",
     "cache": "show, warm or clear the cache",
 }
 EXIT_ERROR = 2
@@ -71,7 +72,7 @@ def main(argv: list[str] | None = None) -> int:
     except (GreploreError, OSError) as error:
         from greplore.cli.output import printable
 
-        print(printable(f"greplore: {error}"), file=sys.stderr)
+        print(printable(without_login(f"greplore: {error}")), file=sys.stderr)
         return EXIT_ERROR
     return status
 
@@ -101,6 +102,8 @@ def _dispatch(argv: list[str]) -> int:
     parser = Parser(
         prog=f"greplore {argv[0]}", description=command.__doc__, formatter_class=formatter
     )
+    refuse = parser.error
+    parser.error = lambda message: refuse(without_login(message))  # type: ignore[method-assign]
     command.add_arguments(parser)
     # Lets options stand between positional arguments, which subparsers rule out.
     parse = parser.parse_args if parser._subparsers else parser.parse_intermixed_args

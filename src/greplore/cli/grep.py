@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from greplore.cli.grep_flags import HELP, GrepFlags, parse_flags
 from greplore.cli.output import note, printable, uses_colour
-from greplore.errors import GreploreError
+from greplore.errors import GreploreError, without_login
 from greplore.grep.inputs import Input, NameFilter, Opener
 from greplore.grep.matcher import LineMatcher
 from greplore.grep.selection import ShownLine, shown_lines
@@ -137,7 +137,7 @@ class _Search:
 
     def _fail(self, name: str, error: Exception) -> None:
         self._has_failed = True
-        self._tell(f"{name}: {getattr(error, 'strerror', None) or error}")
+        self._tell(f"{without_login(name)}: {getattr(error, 'strerror', None) or error}")
 
     def _tell(self, message: str) -> None:
         if "s" not in self._flags:

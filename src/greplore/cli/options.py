@@ -166,14 +166,8 @@ def corpus_in_full(args: argparse.Namespace) -> list[str]:
     return roots or [full_path(args.path or os.environ.get("KNOWLEDGE_BASE") or ".")]
 
 
-def corpus_from(args: argparse.Namespace, *, progress: bool = True, models: bool = True) -> Corpus:
-    """Open the corpus that the flags name.
-
-    Args:
-        args: What `add_corpus_arguments` parsed.
-        progress: Show a terminal how far reading has come.
-        models: Load the models that `add_semantic_arguments` asks for, if the command has them.
-    """
+def reading_from(args: argparse.Namespace) -> tuple[dict[str, str] | str | None, dict[str, str]]:
+    """Register the extractors that the flags name. Gives the roots, and the encodings by glob."""
     for extractor in args.extractor:
         extension, found, command = extractor.partition("=")
         if not found:
@@ -182,16 +176,28 @@ def corpus_from(args: argparse.Namespace, *, progress: bool = True, models: bool
     roots = named_roots(args)
     if roots and args.path:
         raise InputError("Give either PATH or --root, not both.")
-    models = models and "semantic" in args
     encodings = (setting.rpartition("=") for setting in args.encoding)
+    return roots or args.path, {glob or "*": name for glob, _, name in encodings}
+
+
+def corpus_from(args: argparse.Namespace, *, progress: bool = True, models: bool = True) -> Corpus:
+    """Open the corpus that the flags name.
+
+    Args:
+        args: What `add_corpus_arguments` parsed.
+        progress: Show a terminal how far reading has come.
+        models: Load the models that `add_semantic_arguments` asks for, if the command has them.
+    """
+    roots, encodings = reading_from(args)
+    models = models and "semantic" in args
     return Corpus(
-        roots or args.path,
+        roots,
         no_cache=args.no_cache,
         hidden=args.hidden,
         no_ignore=args.no_ignore,
         include=args.include,
         ocr=args.ocr_language or args.ocr,
-        encoding={glob or "*": name for glob, _, name in encodings},
+        encoding=encodings,
         base_url=args.base_url,
         refresh=args.refresh,
         progress=ProgressLine("Reading") if progress and sys.stderr.isatty() else None,

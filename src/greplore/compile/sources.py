@@ -94,6 +94,10 @@ class SourceSet:
         view = self._corpus._view()
         if generated_roots(view):
             raise InputError(NOT_A_SOURCE)
+        if not all(path.startswith(tuple(view.stores)) for path in view.paths):
+            raise InputError(
+                "Companions cannot be written to a cluster. Compile its folder, and sync that."
+            )
         return {prefix: folder_of(prefix, store) for prefix, store in view.stores.items()}
 
     @cached_property

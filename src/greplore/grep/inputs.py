@@ -20,6 +20,7 @@ from greplore.errors import GreploreError, InputError
 from greplore.formats import ReadOptions, Unreadable, extract_all, extractor_signature, may_be_mail
 from greplore.grep.reading import CHUNK_BYTES, chunks_of, is_plain_utf8, whole_lines
 from greplore.search.regex import Ranges, candidate_ranges
+from greplore.sources.roots import is_cluster
 from greplore.sources.store import Skip
 
 # Files that are left out on purpose. Any other that the index skips is read if it is plain text.
@@ -124,13 +125,15 @@ class Opener(NamedTuple):
             encoding=self.encoding,
         )
         view = corpus._view()
+        if is_cluster(root):  # each line of output starts with it
+            root = re.sub("://[^/]*@", "://", root, count=1)
         if is_remote and len(view) == 1 and root.endswith(f"/{view.paths[0]}"):
             yield Input(root, _indexed_text(view, view.paths[0]))
         elif self.is_recursive:
             yield from self._of_view(view, root and f"{root.rstrip('/')}/", is_remote)
         else:
             yield Input(root, _failing("Is a directory"))
-        for message in corpus._backend.notices():
+        for message in [*view._backend_warnings(), *corpus._backend.notices()]:
             self.tell(message)
 
     def _of_view(self, view: View, prefix: str, is_remote: bool) -> Iterator[Input]:
@@ -139,7 +142,8 @@ class Opener(NamedTuple):
         unindexed = {skip.path: skip for skip in skips if skip.path not in view}
         candidates: dict[str, Ranges] = {path: [] for path in view.paths}
         if self.literals:
-            candidates = candidate_ranges(view, self.literals, Deadline())
+            found = candidate_ranges(view, self.literals, deadline := Deadline())
+            candidates = candidates if deadline.cut_work_short else found
         left_out: list[Skip] = []
         for path in sorted([*filter(self.names.takes_path, view.paths), *unindexed]):
             place = prefix + path

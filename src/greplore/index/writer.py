@@ -6,8 +6,12 @@ from array import array
 from collections import defaultdict
 from typing import Any
 
-from greplore.backend.dates import stated_date
-from greplore.backend.scope import GUESSED_ENCODING, HAS_WRITTEN_FORM, UNREAD_DATE, keywords_of
+from greplore.backend.traits import (
+    LANGUAGE_SAMPLE_BYTES,
+    date_and_keywords,
+    is_mostly_cjk,
+    language_of_sample,
+)
 from greplore.index.document import PAGE_COLUMNS
 from greplore.index.extents import Extent, Position, paginate
 from greplore.index.inverter import Inverter
@@ -27,15 +31,11 @@ from greplore.sources.store import ROLES, role_of
 from greplore.structure.names import name_terms, title_of
 from greplore.structure.reading import has_markup
 from greplore.structure.syntax import syntax_of
-from greplore.text.words import LANGUAGES, language_of, split_words
+from greplore.text.words import LANGUAGES
 
 # These bound a writer's memory where nearly every word is new, as in a table of ids.
 _MAX_VOCABULARY_NUMBERS = 4_000_000
 _MAX_STORED_BYTES = 128 << 20
-_WIDTH_SAMPLE_CHARS = 256
-_LANGUAGE_SAMPLE_BYTES = 5000
-# A few function words can be chance: "die" and "an" are English too.
-_LANGUAGE_MIN_WORDS = 4
 
 
 class SegmentWriter:
@@ -74,7 +74,7 @@ class SegmentWriter:
             return False
         if first_block + inverter.fold(extent.text) > MAX_BLOCKS:
             return False
-        is_wide, start = _is_mostly_cjk(extent.text), extent.start
+        is_wide, start = is_mostly_cjk(extent.text), extent.start
         offsets = array("i", [heading[0] - start for heading in extent.headings])
         offsets.append(len(extent.text))
         size, folded = inverter.add(start, is_wide, offsets)
@@ -154,28 +154,14 @@ class SegmentWriter:
         return [self._codecs.index(codec), first, len(rows) // PAGE_COLUMNS, stored_at]
 
     def _add_fields(self, extent: Extent, number: int) -> None:
-        keywords = keywords_of(extent.fields)
-        date, unread = stated_date(extent.fields) if keywords else (None, None)
+        date, keywords = date_and_keywords(
+            extent.fields, extent.guessed_encoding, has_written_form=extent.markup is not None
+        )
         self._dates.append(math.nan if date is None else date)
-        if unread:
-            keywords += keywords_of({UNREAD_DATE: unread})
-        if extent.guessed_encoding:
-            keywords.append((GUESSED_ENCODING, extent.guessed_encoding))
-        if extent.markup is not None:
-            keywords.append((HAS_WRITTEN_FORM, ""))
-        for name, value in dict.fromkeys(keywords):
+        for name, value in keywords:
             self._inverter.add_field(name + FIELD_SEPARATOR + value, number)
 
 
-def _is_mostly_cjk(text: str) -> bool:
-    """Judged by characters from all over it. Such a text is smaller in UTF-16."""
-    if text.isascii():
-        return False
-    sample = text[:: len(text) // _WIDTH_SAMPLE_CHARS + 1]
-    return len(encode(sample)) > 2 * len(sample)
-
-
 def _language(folded: bytes, is_wide: bool) -> int:
-    sample = folded[:_LANGUAGE_SAMPLE_BYTES].decode("utf-16-le" if is_wide else "utf-8", "ignore")
-    words = split_words(sample)
-    return LANGUAGES.index(language_of(words)) if len(words) >= _LANGUAGE_MIN_WORDS else 0
+    sample = folded[:LANGUAGE_SAMPLE_BYTES].decode("utf-16-le" if is_wide else "utf-8", "ignore")
+    return LANGUAGES.index(language_of_sample(sample))

@@ -163,6 +163,8 @@ def _ranked(
             _until(deadline, request, spots) if all(each.total for each in exact) else ()
         )
         result = _passages(PassageBuilder(request), request, follow(spots))
+    if deadline.cut_work_short and not (result.passages or result.files):
+        return result  # a word that was not looked up is not missing
     return advise_ranked(result, request, query, expansion)
 
 

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 from greplore.backend import View
 from greplore.deadline import Deadline
@@ -25,6 +26,8 @@ from greplore.verify.statements import Statements
 MAX_CLAIMS = 1000
 # The roles of the files that a citation may open. A persona's prompt is not shown.
 _OPENED = ("source", "companion")
+
+C = TypeVar("C", Quote, Claim)
 
 
 def check_answer(
@@ -155,8 +158,29 @@ def _limited(claims: Iterable[Claim | None]) -> list[Claim]:
     return first
 
 
+def _without_absent(result: Verification) -> Verification:
+    """What was not found may be in the files that the index lacks."""
+
+    def doubted(found: list[C]) -> list[C]:
+        reason = "Some sources could not be searched."
+        return [
+            replace(each, status="unchecked", reason=reason) if each.status == "absent" else each
+            for each in found
+        ]
+
+    return replace(
+        result,
+        quotes=doubted(result.quotes),
+        citations=doubted(result.citations),
+        code=doubted(result.code),
+        figures=doubted(result.figures),
+    )
+
+
 def _with_warnings(result: Verification, sources: Sources) -> Verification:
     scope = sources.scope
+    if scope.is_partial:
+        result = _without_absent(result)
     warnings = [*scope.warnings, *dict.fromkeys(sources.warnings)]
     counted: list[Quote | Claim] = [*result.quotes, *(result.claims if result.strict else ())]
     statuses = {each.status for each in counted}

@@ -8,11 +8,11 @@ NOT_A_SOURCE = "What is in _compiled is not a source. Name the folder above it."
 
 def generated_roots(view: View) -> list[str]:
     """The path prefixes of the roots that are a companion folder, or lie in one."""
-    return [
-        prefix
-        for prefix, store in view.stores.items()
-        if COMPANION_FOLDER in _address(store).replace("\\", "/").split("/")
-    ]
+    return [prefix for prefix, store in view.stores.items() if is_generated(store)]
+
+
+def is_generated(store: Store) -> bool:
+    return COMPANION_FOLDER in _address(store).replace("\\", "/").split("/")
 
 
 def _address(store: Store) -> str:

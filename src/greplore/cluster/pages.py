@@ -1,0 +1,194 @@
+"""A file's text, fetched from the cluster a page at a time."""
+
+import json
+import threading
+from bisect import bisect_left, bisect_right
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from greplore.backend import Document, Excerpt, PagedText
+from greplore.cluster.client import Json
+from greplore.cluster.extents import page_id
+from greplore.cluster.records import ExtentRecord, FileRecord, TextRecord
+from greplore.cluster.snapshot import Snapshot
+from greplore.sources.store import Entry
+from greplore.structure.headings import Heading
+from greplore.structure.outline import has_outline
+
+# About 50 MB.
+_KEPT_PAGES = 8192
+_PAGES_PER_REQUEST = 1024
+_FIRST_READ_AHEAD = 32
+# A passage is cut from about this much to each side of a match.
+_PASSAGE_CHARS, _WIDE_PASSAGE_CHARS = 1800, 600
+_MAX_OUTLINE_PAGES = 32
+
+# An extent, and a document's id.
+PageKey = tuple[int, str]
+
+
+class PageCache:
+    """The pages that were read last. A page never changes, so all versions of a corpus share it."""
+
+    def __init__(self) -> None:
+        self._pages: OrderedDict[PageKey, Json] = OrderedDict()
+        self._lock = threading.Lock()
+        self._thread = threading.local()
+
+    def get(self, snapshot: Snapshot, keys: Sequence[PageKey]) -> list[Json]:
+        with self._lock:
+            found = {key: self._pages[key] for key in keys if key in self._pages}
+            for key in found:
+                self._pages.move_to_end(key)
+        if lacking := [key for key in dict.fromkeys(keys) if key not in found]:
+            lacking = list(dict.fromkeys([*lacking, *self._expected_after(lacking)]))
+            for first in range(0, len(lacking), _PAGES_PER_REQUEST):
+                some = lacking[first : first + _PAGES_PER_REQUEST]
+                found.update(zip(some, snapshot.pages(some), strict=True))
+            with self._lock:
+                self._pages.update((key, found[key]) for key in lacking)
+                while len(self._pages) > _KEPT_PAGES:
+                    self._pages.popitem(last=False)
+        return [found[key] for key in keys]
+
+    def expect(self, keys: Iterable[PageKey]) -> None:
+        """Say which pages this thread may read, in order. Reading one then fetches the next too."""
+        order = list(dict.fromkeys(keys))
+        self._thread.plan = order, {key: at for at, key in enumerate(order)}
+        self._thread.ahead = _FIRST_READ_AHEAD
+
+    def _expected_after(self, keys: Sequence[PageKey]) -> list[PageKey]:
+        plan: tuple[list[PageKey], dict[PageKey, int]] = getattr(self._thread, "plan", ([], {}))
+        order, places = plan
+        if (at := next((places[key] for key in keys if key in places), None)) is None:
+            return []
+        count = self._thread.ahead
+        self._thread.ahead = min(4 * count, _PAGES_PER_REQUEST)
+        return [key for key in order[at : at + count] if key not in self._pages]
+
+
+def keys_over(file: FileRecord, text: TextRecord | None, start: int, end: int) -> list[PageKey]:
+    """The pages that cover a range, as far as it lies inside the text. There is always one."""
+    assert text
+    start = min(max(start, 0), max(text.length - 1, 0))
+    end, size, keys = max(min(end, text.length), start + 1), file.page_chars, []
+    at = bisect_right(text.extents, start, key=lambda extent: extent.start) - 1
+    while at < len(text.extents) and (extent := text.extents[at]).start < end:
+        low, high = max(start - extent.start, 0), min(end, extent.end) - extent.start
+        numbers = range(low // size, max(high - 1, low) // size + 1)
+        keys += [(extent.id, page_id(extent.id, number)) for number in numbers]
+        at += 1
+    return keys
+
+
+def keys_for_passage(file: FileRecord, start: int, end: int) -> Iterator[PageKey]:
+    """All that showing a passage around a range is likely to read."""
+    assert file.body
+    length, margin = file.body.length, _WIDE_PASSAGE_CHARS if file.is_wide else _PASSAGE_CHARS
+    yield from keys_over(file, file.body, start - margin, end + margin)
+    if length <= _MAX_OUTLINE_PAGES * file.page_chars and has_outline(file.path, length):
+        yield from keys_over(file, file.body, 0, length)
+    if file.has_details:
+        yield _key(file.body.extents[0], "details")
+
+
+class ClusterText(PagedText):
+    """A file's text or its markup."""
+
+    def __init__(
+        self, snapshot: Snapshot, cache: PageCache, file: FileRecord, text: TextRecord
+    ) -> None:
+        self._snapshot, self._cache, self._file, self._text = snapshot, cache, file, text
+        self.length, self.line_count = text.length, text.line_count
+
+    def pages(self, start: int, end: int) -> list[Json]:
+        return self._cache.get(self._snapshot, keys_over(self._file, self._text, start, end))
+
+    def pages_over(self, start: int, end: int) -> Excerpt:
+        pages = self.pages(start, end)
+        text = "".join([page["text"] for page in pages])
+        return Excerpt(text, pages[0]["start"], pages[0]["line"])
+
+    def page_before_line(self, line: int) -> tuple[int, int]:
+        extents, size = self._text.extents, self._file.page_chars
+        extent = extents[bisect_left(extents, line, key=lambda each: each.line) - 1]
+        number = 0
+        if extent.end - extent.start > size:
+            [found] = self._cache.get(self._snapshot, [_key(extent, "map")])
+            number = bisect_left(found["lines"], line) - 1
+        start = extent.start + number * size
+        return start, min(start + size, extent.end)
+
+    def headings(self) -> list[Heading]:
+        size, extents = self._file.page_chars, self._text.extents
+        keys = [_key(each, "map" if each.end - each.start > size else 0) for each in extents]
+        return [
+            Heading(*heading)
+            for extent, page in zip(extents, self._cache.get(self._snapshot, keys), strict=True)
+            for heading in page["headings"]
+            if heading[0] >= extent.start
+        ]
+
+
+class ClusterDocument(Document):
+    """A file as the cluster holds it."""
+
+    def __init__(self, snapshot: Snapshot, cache: PageCache, path: str) -> None:
+        self._snapshot, self._cache = snapshot, cache
+        self._file = file = snapshot.files[path]
+        assert file.body
+        # The digests stand for the text, so the stamp outlives a copy or a `touch` of the file.
+        stamp = " ".join(extent.digest for extent in file.body.extents)
+        self.path, self.entry, self.location = path, Entry(stamp, file.size, file.modified), None
+        self._first_extent = file.body.extents[0]
+        self._body = ClusterText(snapshot, cache, file, file.body)
+
+    @property
+    def body(self) -> ClusterText:
+        return self._body
+
+    @property
+    def markup(self) -> PagedText | None:
+        file = self._file
+        return ClusterText(self._snapshot, self._cache, file, file.markup) if file.markup else None
+
+    @property
+    def is_mostly_cjk(self) -> bool:
+        return self._file.is_wide
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return dict(self._file.fields)
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        return self._details
+
+    @cached_property
+    def _details(self) -> Mapping[str, Any]:
+        details = {"fields": self._file.fields}
+        if self._file.has_details:
+            [found] = self._cache.get(self._snapshot, [_key(self._first_extent, "details")])
+            details |= json.loads(found["json"])
+        return details
+
+    def read_bytes(self) -> bytes:
+        raise OSError(0, "a cluster holds only a file's text", self.path)
+
+    def indexed_headings(self) -> list[Heading]:
+        return self._body.headings()
+
+    def indexed_section(self, offset: int) -> tuple[int, int, str | None]:
+        if offset < self._file.opening[1]:
+            return self._file.opening
+        [page] = self._body.pages(offset, offset + 1)
+        headings = page["headings"]
+        at = bisect_right(headings, offset, key=lambda heading: heading[0])
+        end = headings[at][0] if at < len(headings) else page["next"] or self._body.length
+        return (headings[at - 1][0], end, headings[at - 1][2]) if at else (0, end, None)
+
+
+def _key(extent: ExtentRecord, name: int | str) -> PageKey:
+    return extent.id, page_id(extent.id, name)
