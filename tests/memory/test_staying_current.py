@@ -29,6 +29,7 @@ def test_a_later_note_comes_with_the_earlier(memory, first, second, query):
     older, newer = memory.recall(query).passages
     assert (older.memory_id, older.newer, newer.memory_id, newer.older) == (old, new, new, (old,))
     assert ids(memory, f"{query} currently") == [new, old]
+    assert "currently" not in memory.recall(f"{query} currently").missing_terms
     assert ids(memory, query, until="2026-01-15") == [old]
     assert f"NEWER than {old}" in Toolbox(memory=memory).call("recall", {"query": query}).text
 

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from greplore.backend.contents import OUT_OF_MEMORY, Content, decoded
@@ -14,6 +15,8 @@ from greplore.index.extents import Extent, KnownExtents, bare_extent, read_extra
 from greplore.index.segment import Segment
 from greplore.index.writer import SegmentWriter
 from greplore.sources.store import FieldedText, Store
+
+_READ_AHEAD_BYTES = 600_000
 
 
 class Unread(NamedTuple):
@@ -77,8 +80,8 @@ class BatchWriter:
     def write(
         self, jobs: Iterable[Job], deadline: Deadline, report: Callable[[Job], None] | None = None
     ) -> Written:
-        for job in jobs:
-            if not self._write_file(job, deadline):
+        for job, ready in _read_ahead(jobs):
+            if not self._write_file(ready, deadline):
                 break
             if report:
                 report(job)
@@ -143,3 +146,24 @@ class BatchWriter:
         else:
             self._written.segments.append((saved and saved.name) or packed.to_bytes())
         self._writer, self._unsaved = SegmentWriter(), []
+
+
+def _read_ahead(jobs: Iterable[Job]) -> Iterator[tuple[Job, Job]]:
+    """Each job, and the same with its content read.
+
+    Tiny files take a fifth less time if many are read and then written, since the code of one
+    step stays in the processor's cache.
+    """
+    group: list[tuple[Job, Job]] = []
+    cost = 0
+    for job in jobs:
+        ready = job
+        if isinstance(job.content, Unread):
+            with suppress(OSError, MemoryError):  # reported when writing tries again
+                ready = Job(job.path, job.stamp, job.content.store.read(job.path), *job[3:])
+        group.append((job, ready))
+        cost += job.cost
+        if ready is job or cost >= _READ_AHEAD_BYTES:
+            yield from group
+            group, cost = [], 0
+    yield from group

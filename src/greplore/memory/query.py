@@ -59,6 +59,10 @@ class RecallQuery:
         }
         self.identifiers = dict(list(self.identifiers.items())[:_MAX_IDENTIFIERS])
 
+    def asks_for_current_by(self, word: str) -> bool:
+        """Such a word has done its work, even if no memory has it."""
+        return bool(_RECENT.fullmatch(word) or _CURRENT.fullmatch(word))
+
     def identifiers_in(self, text: str) -> int:
         return sum(bool(pattern.search(text)) for pattern in self.identifiers.values())
 

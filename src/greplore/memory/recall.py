@@ -42,7 +42,7 @@ def recalled(
         next_offset=request.offset + len(page.passages) if has_more else None,
         files_searched=len(ranker.view),
         skipped=snapshot.skipped,
-        missing_terms=expansion.missing,
+        missing_terms=[w for w in expansion.missing if not ranker.query.asks_for_current_by(w)],
         suggestions=suggestions,
         expansions=expansion.others,
         complete=not warnings,
