@@ -64,13 +64,14 @@ def _measure(memory: Memory, notes: list[str]) -> dict[str, float]:
         recall(identifier)
 
     def after_forget(record: Record) -> float:
-        memory.forget(record.id)
+        forgetting.append(1000 * seconds(memory.forget, record.id))
         return 1000 * seconds(recall, questions[0])
 
     def after_add(number: int) -> float:
         memory.add(f"Reopened ticket {number}.")
         return 1000 * seconds(memory.brief)
 
+    forgetting: list[float] = []
     _fill(memory.folder, notes)
     sample = random.Random(0).sample(notes, QUERIES)
     identifiers = [note.split()[1].rstrip(":") for note in sample]
@@ -88,5 +89,6 @@ def _measure(memory: Memory, notes: list[str]) -> dict[str, float]:
         "remember": median_ms(lambda note: memory.remember(f"Now, {note}"), sample),
         "brief, after an add": statistics.median(map(after_add, range(QUERIES))),
         "recall, after a forget": statistics.median(map(after_forget, old)),
+        "forget": statistics.median(forgetting),
         "add": median_ms(memory.add, (f"One more note, number {n}." for n in range(ADDS))),
     }

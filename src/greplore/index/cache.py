@@ -256,6 +256,6 @@ def _is_rid_of(file: "Path", path: str, *, may_rewrite: bool) -> bool:
         if may_rewrite and (packed := without_file(segment, path)):
             data = packed.to_bytes()
             del segment, packed  # Windows cannot replace a file that is mapped
-            write_atomically(file, [data], mode=0o600, durable=False)
+            write_atomically(file, [memoryview(data)], mode=0o600, durable=False)
             return True
     return False
