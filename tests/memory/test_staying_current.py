@@ -245,7 +245,7 @@ def test_a_model_that_follows_the_advice_is_left_with_one_note(memory, scope):
 
 
 def test_segments_of_many_tiny_notes_are_not_merged(memory, monkeypatch, cache_dir):
-    for name, value in {"_PARALLEL_FROM_BYTES": 0, "_BATCH_BYTES": 40_000}.items():
+    for name, value in {"_PARALLEL_FROM_BYTES": 0, "_BATCH_BYTES": 13_000}.items():
         monkeypatch.setattr(f"greplore.index.build.{name}", value)
     monkeypatch.setattr("greplore.index.build.usable_cores", lambda: 2)
     monkeypatch.setattr("greplore.index.merging._REWRITING_BYTES_PER_FILE", 2_000_000)

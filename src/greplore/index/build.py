@@ -26,6 +26,8 @@ from greplore.sources.store import Entry, Store
 
 # About one full segment. A worker then needs a few hundred megabytes at most.
 _BATCH_BYTES = 36_000_000
+# A batch of files that the worker reads itself holds no text, so it may be this many times that.
+_UNREAD_BATCHES = 3
 _MAX_WORKERS = 8
 # A file costs about as much as this much text, whatever its size.
 _FILE_COST_BYTES = 3000
@@ -85,7 +87,8 @@ class Build:
         progress(0, total)
         left, workers = jobs(), min(usable_cores(), _MAX_WORKERS, len(costs))
         if workers > 1 and total >= _PARALLEL_FROM_BYTES and deadline.remaining > _WORKER_SECONDS:
-            rounds = math.ceil(total / _BATCH_BYTES / workers)
+            size = _BATCH_BYTES * (_UNREAD_BATCHES if self._unread else 1)
+            rounds = math.ceil(total / size / workers)
             batches = _batches(left, total // (rounds * workers) + 1)
             left = self._write_in_workers(batches, deadline, report)
         self._take(BatchWriter(self._folder, self._known).write(left, deadline, report))

@@ -28,7 +28,7 @@ class Effort(NamedTuple):
 THOROUGH, QUICK, SLIGHT = Effort(2000, 20), Effort(400, 2), Effort(150, 0)
 _FIRST_RESULTS = 5
 # It takes two words to tell much, so the rarest two may have this many times the occurrences.
-_MORE_FOR_TWO = 5
+_MORE_FOR_TWO = 3
 # Sharing one word says nothing if it is as common as this, unless the note has no rarer one.
 _MAX_OCCURRENCES_OF_KEY = 100
 # At most so many notes are compared for a key term, and as many for sharing several words.
@@ -122,6 +122,8 @@ class RelatedNotes:
             if rare and spent > effort.occurrences * (1 if rare[1:] else _MORE_FOR_TWO):
                 break
             rare.append(word)
+        if len(rare) == 1 and not effort.guesses:  # then only a key term can lead anywhere
+            return {rare[0]: {}}
         new = [word for word in rare if word not in self._holders]
         holders = self._searcher.file_counts(list(map(_forms, new)))
         self._holders.update(zip(new, holders, strict=True))
