@@ -66,6 +66,8 @@ def test_only_an_answer_in_which_something_was_checked_is_green(visit):
     model.script(call("knowledge_search", query="oil barrel"), worked_out)
     expect(ask(page, "The cost?")).to_have_text("1 figure verified · 1 unchecked")
     expect(page.locator(".markdown .tag")).to_have_text(["not found", "calculated"])
+    model.script(saying(f"{TRUE} That makes $40 [calculated]."))  # as a source has it, by chance
+    expect(ask(page, "In all?")).to_have_text("1 quotation verified · 1 figure not cited")
     expect(page.locator(".badge.good")).to_have_count(0)
     model.script(honest)
     expect(ask(page, "And roses?")).to_have_class(GREEN)

@@ -119,6 +119,9 @@ def test_verify_keeps_each_text_and_checks_it_afresh(visit):
     page.click("text=Saved texts (2)")
     page.click("#verify-saved >> text=I wrote")
     expect(page.locator("#answer")).to_have_value(TRUE)
+    page.get_by_label("Delete “I wrote").click()
+    expect(page.locator("#answer")).to_be_empty()
+    expect(page.locator("#verdicts")).to_be_empty()
 
 
 def test_two_tabs_lose_nothing_of_each_others(visit):

@@ -133,15 +133,16 @@ def _cited_opening(
     start = citation["span"][0]
     at = bisect_left(starts, start)
     previous, following = starts[at - 1] if at else -1, starts[at + 1 : at + 2]
-    there = [
-        each
-        for each in evidence
-        if each["path"] == citation["path"]
-        and each.get("marks")
-        and each["start_line"] <= citation["end_line"]
-        and citation["start_line"] <= each["end_line"]
-    ]
+    there = [each for each in evidence if each["path"] == citation["path"]]
     own = [each for each in there if previous < each["span"][0] < start] or [
         each for each in there if start < each["span"][0] < min(following, default=math.inf)
     ]
-    return _opening(view, citation, sorted({tuple(m) for each in own for m in each["marks"]}))
+    first, last = citation["start_line"], citation["end_line"]
+    marks: set[tuple[int, ...]] = set()
+    for each in own:
+        if "kind" in each:  # code or a figure, which may have been found a line or two away
+            each = _opening(view, each | {"start_line": first, "end_line": last})
+        elif last < each["start_line"] or each["end_line"] < first:
+            continue
+        marks.update(map(tuple, each.get("marks", ())))
+    return _opening(view, citation, sorted(marks))

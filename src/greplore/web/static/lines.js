@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 import { pageBreak } from "./passage.js";
-import { decorate, isWrapped, jointOf, spansOf, unitsOf } from "./text.js";
+import { decorate, hanging, isWrapped, jointOf, spansOf, unitsOf } from "./text.js";
 
 /**
  * Lines that were wrapped from one paragraph share an element, which a narrow pane reflows. Each
@@ -45,6 +45,7 @@ export function paragraphsOf(part, { cited, ranges }) {
     Object.assign(row.dataset, { number, page: nameAt(pages, at), section: nameAt(sections, at) });
 
     const isCode = kind === "code" || code.some((each) => each.start <= start && start < each.end);
+    if (isCode) hanging(row.firstChild, text);
     if (!isCode && words && isWrapped(above, words)) {
       paragraphs.at(-1).lastChild.dataset.joint = jointOf(above, words);
     } else {

@@ -72,7 +72,16 @@ function blockOf({ open: tag, number }) {
 
 function styled(words, { styles, href }, parent) {
   const known = styles.filter((style) => STYLES.has(style));
-  const content = known.reduceRight((inner, style) => el(style, {}, inner), words);
+  // A long path then breaks after a folder, and not inside its line number.
+  const pieces = parent.closest(".citation") && words.split(/(?<=\/)/);
+  const plain = pieces
+    ? el(
+        "span",
+        {},
+        pieces.map((piece) => [piece, el("wbr")]),
+      )
+    : words;
+  const content = known.reduceRight((inner, style) => el(style, {}, inner), plain);
   if (!/^https?:\/\//i.test(href) || parent.closest("a")) return content;
   return el("a.outside", { href, title: href, rel: "noreferrer", target: "_blank" }, content);
 }

@@ -2,7 +2,7 @@
 
 import { go, opening, placeOf } from "./address.js";
 import { el } from "./dom.js";
-import { prose, reflow, spansOf } from "./text.js";
+import { byLine, codeLines, prose, reflow, spansOf } from "./text.js";
 
 export const keyOf = ({ path, lines, at }) => `${path}:${lines}:${at ?? ""}`;
 
@@ -41,7 +41,8 @@ export function pageBreak(page) {
 function bodyOf({ text, layout = { kind: "prose", code: [], pages: [] } }, ranges) {
   const marks = spansOf(text, ranges, () => el("mark"));
   if (layout.kind === "code") {
-    const body = prose(text, marks);
+    const lines = codeLines(text, { start: 0, end: text.length });
+    const body = prose(text, [...lines, ...marks.flatMap((mark) => byLine(text, mark))]);
     body.classList.add("code");
     return Object.assign(body, { dir: "ltr" });
   }
@@ -58,5 +59,7 @@ function bodyOf({ text, layout = { kind: "prose", code: [], pages: [] } }, range
       const at = starts.findLastIndex(({ start }) => space.start <= start && start <= space.end);
       return at < 0 ? space : { ...space, swap: () => pageBreak(turns[at][1]) };
     });
-  return prose(text, [...code, ...marks, ...spaces]);
+  const lines = code.flatMap((block) => codeLines(text, block));
+  const cut = code.length ? marks.flatMap((mark) => byLine(text, mark)) : marks;
+  return prose(text, [...code, ...lines, ...cut, ...spaces]);
 }

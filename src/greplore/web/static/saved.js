@@ -81,6 +81,13 @@ export class Saved {
     this.show();
   }
 
+  /** The room that this frees goes to what could not be stored. */
+  remove(id) {
+    this.#refused.delete(id);
+    tried(() => localStorage.removeItem(this.#prefix + id));
+    for (const [other, text] of [...this.#refused]) this.#store(other, text);
+  }
+
   /** Draws the list. */
   show() {
     const { noun, view } = this.#kind;
@@ -119,9 +126,7 @@ export class Saved {
       this.show();
       this.#kind.onChange();
     };
-    this.#refused.delete(id);
-    tried(() => localStorage.removeItem(this.#prefix + id));
-    for (const [other, text] of [...this.#refused]) this.#store(other, text);
+    this.remove(id);
     const undo = button("Undo", () => {
       this.#store(id, kept);
       fill(this.#undo);

@@ -85,9 +85,14 @@ export class Statement {
   }
 
   #show(answer) {
+    // The warning about skipped files also comes for a mention, where it means nothing.
+    const hasFailures = [answer.quotes, answer.code, answer.figures, answer.citations]
+      .flat()
+      .some((each) => !each.verified);
+    const warnings = answer.warnings.filter((text) => hasFailures || !text.startsWith("`absent`"));
     const parts = [
       !answer.accepted && refusalOf(answer),
-      ...answer.warnings.map(warning),
+      ...warnings.map(warning),
       answer.answer && markedText(answer.answer, answer),
       verdictList(answer, { brief: true }),
     ];

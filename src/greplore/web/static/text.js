@@ -111,3 +111,27 @@ export function isWrapped(line, next, isFirst = false) {
   const isLongEnough = columns >= least || (isFirst && /^\p{Ll}/u.test(next));
   return isLongEnough && columns <= most && !startsItem && !/[。！？][”’」』）]?$/.test(line);
 }
+
+const MOST_HANGING_COLUMNS = 20;
+
+/** If this line of code wraps, the rest goes on further in than the line began. */
+export function hanging(element, line) {
+  const indent = line.match(/^[ \t]*/)[0].replaceAll("\t", "    ").length;
+  element.classList.add("hanging");
+  element.style.setProperty("--hang", `${Math.min(indent + 4, MOST_HANGING_COLUMNS)}ch`);
+  return element;
+}
+
+/** Spans for the lines of code from `start` to `end`. */
+export function codeLines(text, { start, end }) {
+  return [...text.slice(start, end).matchAll(/[^\r\n]+/g)].map(({ 0: line, index }) => ({
+    start: start + index,
+    end: start + index + line.length,
+    wrap: () => hanging(el("span"), line),
+  }));
+}
+
+/** A span that runs over several lines, as one for each. */
+export function byLine(text, span) {
+  return codeLines(text, span).map((line) => ({ ...line, wrap: span.wrap }));
+}

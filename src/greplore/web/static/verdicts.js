@@ -33,18 +33,24 @@ const MENTIONS = {
   calculation: "the model’s calculation",
   abstention: "says that nothing was found",
 };
-const SIGNS = { good: "✓", failed: "✗", unread: "?" };
+const SIGNS = { good: "✓", failed: "✗", unread: "?", uncited: "·" };
 
-/** A quotation is "unread" if it is real, but the model never looked it up. */
-export const toneOf = ({ verified, shown }) =>
-  verified ? (shown === false ? "unread" : "good") : "failed";
+/**
+ * A quotation is "unread" if it is real, but the model never looked it up. A figure is "uncited" if
+ * it only occurs somewhere in the sources, which most short numbers do.
+ */
+export function toneOf({ verified, shown, kind, status, cited }) {
+  if (!verified) return "failed";
+  if (kind === "figure" && status === "found" && !cited) return "uncited";
+  return shown === false ? "unread" : "good";
+}
 
 export function labelOf(item) {
   if (item.own_span) return `citation: ${CITATIONS[item.status]}`;
   if (!item.kind)
     return toneOf(item) === "unread" ? "real, but not looked up" : QUOTATIONS[item.status];
-  const isUncited = item.status === "found" && !item.cited;
-  return `${item.kind}: ${isUncited ? "not cited, but in a source" : CLAIMS[item.status]}`;
+  const isUncited = toneOf(item) === "uncited";
+  return `${item.kind}: ${isUncited ? "not cited; the number occurs in a source" : CLAIMS[item.status]}`;
 }
 
 export const mentionLabel = ({ kind }) => `not checked: ${MENTIONS[kind] ?? kind}`;

@@ -16,8 +16,8 @@ const saved = new Saved({
   view: "verify",
   noun: "text",
   isWhole: (record) => typeof record.text === "string" && typeof record.collection === "string",
-  // What is in the box stays. If it is edited again, it is saved as a text of its own.
-  onChange() {},
+  // The box follows a deletion, and its undoing. Another tab's edits leave it alone.
+  onChange: () => shown.id && !saved.get(shown.id) !== !shown.text && load(shown.id),
 });
 const nextSignal = latest();
 // The record in the box, with its text as this tab last stored it.
@@ -46,7 +46,10 @@ export function update({ id }) {
   if (!shown.id && answer.value) return keep({ asNew: true });
   if (!id) return go({ id: saved.all()[0]?.id ?? newId() }, { replace: true });
   saved.show();
-  if (id === shown.id) return;
+  if (id !== shown.id) load(id);
+}
+
+function load(id) {
   const record = saved.get(id);
   shown = { id, text: record?.text ?? "" };
   answer.value = shown.text;
@@ -64,6 +67,8 @@ function keep({ asNew = false } = {}) {
   const isMine = shown.id && (saved.get(shown.id)?.text ?? "") === shown.text;
   const isNew = !isMine || (shown.text !== "" && (asNew || !text.trim()));
   const replace = !shown.id;
+  // This is all that is left of a text that was erased letter by letter.
+  if (isMine && !text.trim() && shown.text.trim().length <= 2) saved.remove(shown.id);
   shown = { id: isNew ? newId() : shown.id, text: text.trim() && text };
   if (shown.text) saved.put({ ...shown, title: text, collection: collection.value, isChecked });
   if (isNew) go({ id: shown.id }, { replace });
@@ -92,12 +97,16 @@ async function check() {
   const text = answer.value;
   if (!text.trim()) return withdraw();
   const signal = nextSignal();
+  const before = isChecked && JSON.stringify(result);
   if (!isChecked || !result) fill(verdicts);
   isChecked = true;
   say("Checking…");
   try {
     const request = { text, collection: collection.value, strict: true, highlight: true };
-    show(text, await post("verify", request, signal));
+    result = await post("verify", request, signal);
+    const tone = result.verified ? (hasEvidence(result) ? "good" : "") : "bad";
+    say(result.summary, tone, caveatTags(result.quotes));
+    if (JSON.stringify(result) !== before || !verdicts.firstChild) show(text, result);
   } catch (error) {
     if (isAbort(error)) return;
     result = null;
@@ -107,10 +116,8 @@ async function check() {
 }
 
 function show(text, checked) {
-  const { quotes, citations, code, figures, verified, summary, warnings, skipped } = checked;
+  const { quotes, citations, code, figures, verified, warnings, skipped } = checked;
   const all = [...quotes, ...citations, ...code, ...figures];
-  result = checked;
-  say(summary, verified ? (hasEvidence(checked) ? "good" : "") : "bad", caveatTags(quotes));
   fill(
     verdicts,
     warnings.map(warning),
