@@ -4,6 +4,8 @@ import random
 import re
 from collections import Counter
 
+from scripted import ScriptedModel
+from serving import events_of
 from starlette.testclient import TestClient
 from support import write_files
 
@@ -29,6 +31,25 @@ def test_markdown_hides_no_letter_and_closes_what_it_opens():
         assert Counter(re.findall(r"[^\W_]", shown)) == Counter(re.findall(r"[^\W_]", text)), text
         assert sum("open" in token for token in tokens) == sum("close" in token for token in tokens)
     assert len(tokens) < 100
+
+
+def test_any_mixture_of_claims_gets_marks_that_open_to_their_words(serve):
+    text = "A heron stood.\n\nOil is $40 a barrel.\n    trim(wick)\n"
+    model, chance = ScriptedModel(), random.Random(3)
+    client = serve({"a.txt": text}, model=model, max_rounds=1)
+    claims = ['"A heron stood"', '"A heron slept"', '"Wholly made up words"', "$40", "$41"]
+    claims += ["`trim(wick)`", "\n```\ntrim(wick)\n```\n", "\n> A heron\n", "[not found]", ".\n\n"]
+    claims += ["[a.txt:1]", "[a.txt:3-4]", "[a.txt:2]", "[a.txt:99]", "[b.txt:1]", "[a.txt:1, 3]"]
+    marked = set()
+    for _ in range(40):
+        answer = " ".join(chance.choices(claims, k=8))
+        model.script(answer)
+        *_, said = events_of(client.post("/api/ask", json={"question": "What?"}))
+        checked = client.post("/api/verify", json={"text": answer, "highlight": True}).json()
+        for citation in (*said["citations"], *checked["citations"]):
+            assert ("pin" in citation) == bool(citation["path"])
+            marked |= {text[start:end] for start, end in citation.get("marks", ())}
+    assert {"A heron stood", "$40"} <= marked <= {"A heron stood", "A heron", "$40", "trim(wick)"}
 
 
 def test_a_pin_finds_its_passage_after_any_edit_outside_it(serve, root):

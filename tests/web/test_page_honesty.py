@@ -6,7 +6,7 @@ from documents import column, pdf
 from paging import come_back, model_saying, saying, send, verify
 from playwright.sync_api import expect
 from scripted import ScriptedModel, call
-from serving import GARDEN, PRUNING, TRUE, TRUE_ZH, honest
+from serving import GARDEN, PRUNING, TRUE, TRUE_ZH, eventually, honest
 from support import write_files
 
 from greplore import Memory
@@ -232,9 +232,10 @@ def test_open_views_follow_the_files(visit, root):
     page.click("nav >> text=Library")
     expect(page.locator("div.row", has_text="b.txt")).to_be_visible()
     page.clock.install()
-    come_back(page)
+    with page.expect_response("**/api/revision"):
+        come_back(page)
     (root / "b.txt").unlink()
-    while page.locator("div.row", has_text="b.txt").count():  # with no sign from the reader
-        assert page.evaluate("performance.now()") < 3_600_000 * 24
-        page.clock.fast_forward(61_000)
+    row = page.locator("div.row", has_text="b.txt")
+    # Time alone is enough, with no sign from the reader.
+    eventually(lambda: page.clock.fast_forward(61_000) or not row.count(), seconds=30)
     expect(page.locator("div.row", has_text="c.txt")).to_be_visible()

@@ -80,6 +80,7 @@ def test_a_double_tap_on_stop_only_stops(visit):
     box = page.locator("#chat-stop").bounding_box()
     for _ in range(2):
         page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    assert page.locator("#chat-send").bounding_box()["x"] >= box["x"] + box["width"]
     for _ in ("stopped", "reloaded"):
         expect(page.locator(".statement header").last).to_contain_text("stopped")
         expect(page.locator(".asked")).to_have_text(["When do I prune?", "And then?"])

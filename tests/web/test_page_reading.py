@@ -82,15 +82,16 @@ def test_each_citation_opens_its_own_place_with_its_words_highlighted(visit):
         ("The oil", ["$40"]),
     ]
     for view in ("#chat", "#verify"):
+        if view == "#verify":
+            page.click("nav >> text=Verify")
+            verify(page, text)
         expect(page.locator(f"{view} a.citation")).to_have_count(len(places))
         for link, (line, words) in zip(
             page.locator(f"{view} a.citation").all(), places, strict=True
         ):
             link.click()
             expect(page.locator(".line.cited")).to_contain_text(line)
-            expect(page.locator("#lines mark")).to_contain_text(words)
-        page.click("nav >> text=Verify")
-        verify(page, text)
+            expect(page.locator("#lines mark")).to_have_text(words)
 
 
 def test_a_new_answer_scrolls_into_view(visit):

@@ -130,6 +130,8 @@ def _cited_opening(
     Those stand between it and the citation before it, or else it introduces them. `starts` says
     where each citation of the text begins.
     """
+    if not citation["path"]:
+        return {}
     start = citation["span"][0]
     at = bisect_left(starts, start)
     previous, following = starts[at - 1] if at else -1, starts[at + 1 : at + 2]

@@ -10,7 +10,7 @@ const STOPS = {
   cancelled: "It was stopped.",
 };
 
-/** Such as "2 quotations, 1 figure", of those that have this tone. */
+/** Such as "2 quotations and 1 figure", of those that have this tone. */
 function tally({ quotes, code, figures, citations }, tone) {
   const kinds = [
     [quotes, "quotation"],
@@ -18,11 +18,11 @@ function tally({ quotes, code, figures, citations }, tone) {
     [figures, "figure"],
     [tone === "good" ? [] : citations, "citation"],
   ];
-  return kinds
+  const counts = kinds
     .map(([items, ...noun]) => [items.filter((item) => toneOf(item) === tone).length, ...noun])
     .filter(([count]) => count)
-    .map((each) => counted(...each))
-    .join(", ");
+    .map((each) => counted(...each));
+  return new Intl.ListFormat("en-GB").format(counts);
 }
 
 /** A citation alone proves only that lines exist, and an uncited figure may be there by chance. */

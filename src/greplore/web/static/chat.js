@@ -44,8 +44,11 @@ export function update(state) {
   saved.show();
   const speaker = saved.get(state.id)?.persona ?? state.persona ?? "";
   if (state.id === shown.id && speaker === shown.speaker) return;
+  const isFirst = !shown.id;
   shown = { id: state.id, speaker };
   draw();
+  // A reload returns to where the conversation stands.
+  if (isFirst) [...turns.querySelectorAll(".asked")].slice(1).at(-1)?.scrollIntoView();
 }
 
 /** Opens the latest chat with a persona, or with any. One must not take another's words as its own. */

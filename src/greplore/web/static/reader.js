@@ -26,6 +26,7 @@ let shownKey = null;
 let asked = null;
 let shown = null;
 let opener = null;
+let loading = null;
 
 export function update({ path, lines: cited, at, pin }) {
   const key = path ? JSON.stringify([path, cited, at, pin]) : null;
@@ -55,6 +56,7 @@ function giveFocusBack() {
 
 /** Says so if the open file is one of those that changed. Its lines stay while they are read. */
 export async function refresh() {
+  await loading;
   const source = shown;
   if (!source) return asked && reporting(open());
   try {
@@ -100,7 +102,7 @@ function report(error) {
   fill(notes, failure(isGone ? { message } : error));
 }
 
-const reporting = (work) => work.catch(report);
+const reporting = (work) => (loading = work.catch(report));
 
 /** Without a pin, the lines that were asked for mean nothing in the new text. */
 function reopen(line) {

@@ -117,8 +117,10 @@ const MOST_HANGING_COLUMNS = 20;
 /** If this line of code wraps, the rest goes on further in than the line began. */
 export function hanging(element, line) {
   const indent = line.match(/^[ \t]*/)[0].replaceAll("\t", "    ").length;
+  // Three columns are not taken for a level of nesting. Tab stops need a multiple of four.
+  const columns = indent + (line.startsWith("\t") ? 8 : 3);
   element.classList.add("hanging");
-  element.style.setProperty("--hang", `${Math.min(indent + 4, MOST_HANGING_COLUMNS)}ch`);
+  element.style.setProperty("--hang", `${Math.min(columns, MOST_HANGING_COLUMNS)}ch`);
   return element;
 }
 
