@@ -1,5 +1,5 @@
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx2
 import openai
@@ -76,8 +76,9 @@ def test_a_client_that_leaves_stops_its_model_calls(serve, route, body, calls):
     with ScriptedServer(Say("Late.", delay=600)) as upstream:
         client = serve(model="ollama:slow", max_runs=1)
         while len(upstream.heard) < calls:
-            with pytest.raises(httpx2.ReadTimeout):
-                client.post(route, json=body, timeout=httpx2.Timeout(30, read=1.5))
+            with suppress(httpx2.ReadTimeout):
+                reply = client.post(route, json=body, timeout=httpx2.Timeout(30, read=1.5))
+                assert reply.status_code == 429  # the last try may still be ending
         eventually(lambda: upstream.hang_ups == len(upstream.heard))
         upstream.script(honest)
         eventually(lambda: client.post("/v1/chat/completions", json=CHAT).status_code == 200)
