@@ -89,7 +89,11 @@ class Corpus:
             stores = open_stores(roots, rules, use_cache, refresh, storage_options)
             return EmbeddedBackend(stores, cache=use_cache, options=options)
 
-        if any(map(is_cluster, by_prefix(path).values())):
+        # Their URLs without any login. A cluster has no store that would name it.
+        self._clusters = [
+            str(root).rpartition("@")[2] for root in by_prefix(path).values() if is_cluster(root)
+        ]
+        if self._clusters:
             self._backend = _with_clusters(by_prefix(path), embedded, storage_options)
         else:
             self._backend = embedded(path)

@@ -61,6 +61,7 @@ def revision(service: Served) -> Json:
             return _digest([*stamps, *(skip.path for skip in view.skipped)])
 
         roots = [f"{name}={s.locate('') or s.key}" for name, s in view.stores.items()]
+        roots += service.corpus._clusters
         return Revision(_digest([*roots, *service.granted]), view.remembered("revision", of_files))
 
     return Json(asdict(service.corpus._with_view(run)))
