@@ -236,7 +236,9 @@ def test_opendocument_sheets_and_slides():
         (r'EQ \* jc2 \* "Font:MS Mincho" \* hps11 \o\ad(\s\up 10(とうきょう),東京)', "東京"),
         (r"eq \f(1,2)", " 1/2"),
         (r"EQ \r(3,x)", "\ufffd"),
+        (r"EQ \r(3,x)+\o(\s\up 9(a),b)", "\ufffd"),
         ("MACROBUTTON NoMacro [Your name]", "[Your name]"),
+        (r"MACROBUTTON NoMacro [Your name] \* MERGEFORMAT ", "[Your name]"),
     ],
 )
 def test_a_field_that_word_draws_from_its_instruction_is_not_lost(instruction, shown):
@@ -250,6 +252,24 @@ def test_a_field_that_word_draws_from_its_instruction_is_not_lost(instruction, s
     }
     for name, data in files.items():
         assert paragraphs_of(name, data) == [f"1{shown}."], name
+
+
+def test_a_button_shows_the_results_of_the_fields_inside_it():
+    # This is how MathType numbers an equation.
+    outer, inner = r" MACROBUTTON MTPlaceRef \* MERGEFORMAT (", r" SEQ MTEqn \c \* Arabic "
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end")
+    )
+    code = "<w:r><w:instrText>{}</w:instrText></w:r>".format
+    field = f"{begin}{code(outer)}{begin}{code(inner)}{separate}{code(7)}{end}{code(')')}{end}"
+    rtf = r"{\rtf1 See {\field{\*\fldinst %s{\field{\*\fldinst %s}{\fldrslt 7}})}{\fldrslt}}.}"
+    files = {
+        "a.docx": docx(f"<w:p>{run('See ')}{field}{run('.')}</w:p>"),
+        "a.doc": doc([(f"See \x13{outer}\x13{inner}\x147\x15)\x15.\r", b"")]),
+        "a.rtf": (rtf % (outer.replace("\\", "\\\\"), inner.replace("\\", "\\\\"))).encode(),
+    }
+    found = {name: paragraphs_of(name, data) for name, data in files.items()}
+    assert found == {name: ["See (7)."] for name in files}
 
 
 def test_rtf_text_after_a_starred_character_style_is_read():

@@ -13,7 +13,7 @@ from greplore.formats.doc_structures import OUTLINE_LEVEL, Properties, WordFile
 from greplore.formats.extracted import EMBEDDED_OBJECTS, Extracted, Refusal
 from greplore.formats.numbering import ListCounter
 from greplore.formats.ole import stored_pictures
-from greplore.formats.symbols import as_drawn, field_text, symbol
+from greplore.formats.symbols import as_drawn, extend_instruction, field_text, symbol
 
 _DELETED, _HIDDEN, _FONT, _SYMBOL, _POSITION = 0x0800, 0x083C, 0x4A4F, 0x6A09, 0x2A48
 _IN_TABLE, _ROW_END, _LIST_DEPTH, _LIST = 0x2416, 0x2417, 0x260A, 0x460B
@@ -121,8 +121,7 @@ class _Reader:
                 return "\ufffd" * ("Equation" in instruction)
             return (token == _FIELD_END and field_text(instruction)) or ""
         elif any(each is not None for each in fields):
-            if fields[-1] is not None:
-                fields[-1] += token
+            extend_instruction(fields, token)
         elif properties.get(_HIDDEN) not in _ON:
             if (code := properties.get(_SYMBOL)) is not None and not token.strip("("):
                 return symbol(code >> 16, self._fonts.get(code & 0xFFFF)) * len(token)

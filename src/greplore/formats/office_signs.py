@@ -4,7 +4,7 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from greplore.formats.package import attribute
-from greplore.formats.symbols import as_drawn, field_text, symbol
+from greplore.formats.symbols import as_drawn, extend_instruction, field_text, symbol
 
 _OFF = ("0", "false", "off")
 
@@ -23,19 +23,22 @@ def spell_signs(
     `style_font` gives the font that a Word paragraph's and run's styles set.
     """
     for paragraph in tree.iter("p"):
-        instruction: str | None = None
+        # Of the fields that are open. One that has reached its result is None.
+        instructions: list[str | None] = []
         for run in _runs(paragraph):
             font = _own_font(run) or (style_font(paragraph, run) if style_font else None)
             for index, child in enumerate(run):
                 if child.tag == "t" and child.text:
                     private = attribute(run.find("rPr/sym"), "typeface")
                     child.text = as_drawn(child.text, font, private)
-                elif child.tag == "instrText" and instruction is not None:
-                    instruction += child.text or ""
+                elif child.tag == "instrText":
+                    extend_instruction(instructions, child.text or "")
                 elif child.tag == "fldChar":
                     step = attribute(child, "fldCharType")
-                    shown = field_text(instruction or "") if step == "end" else _form_value(child)
-                    instruction = "" if step == "begin" else None
+                    ended = instructions.pop() if instructions and step != "begin" else None
+                    shown = field_text(ended or "") if step == "end" else _form_value(child)
+                    if step != "end":
+                        instructions.append("" if step == "begin" else None)
                     run[index] = text_element(shown) if shown else child
     for element in list(tree.iter()):
         if element.tag in ("sym", "symEx") and (code := attribute(element, "char")):

@@ -208,7 +208,9 @@ class _Reader:
     def _control(self, word: str, number: int | None) -> None:
         group = self._group
         is_optional, self._is_optional = self._is_optional, word == "\\*"
-        if word in _DESTINATIONS:
+        if word == "fldinst" and group.destination == "field":
+            group.destination = None  # of a field inside an instruction, only the result counts
+        elif word in _DESTINATIONS:
             group.destination, group.in_table, group.level = _DESTINATIONS[word], False, None
         elif word == "upr":  # holds the same text twice: first for older readers, then as \ud
             group.destination = "shape"

@@ -33,10 +33,15 @@ _FONTS = {
 _PRIVATE_BASE = 0xF000
 PRIVATE_CODE = re.compile("[\uf020-\uf0ff]")
 _FIELD = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,5}|\d{1,6})\b(?:.*?\\f\s*("[^"]*"|\S+))?', re.I)
+_MAX_FIELD_DEPTH = 20  # as in Word
 # Word keeps no result for these fields, and draws them from their instructions.
-_BUTTON = re.compile(r"\s*(?:MACRO|GOTO)BUTTON\s+\S+\s+(.*\S)", re.I)
+_BUTTON = re.compile(r"\s*(?:MACRO|GOTO)BUTTON\s+\S+\s(.*)", re.I)
+_FORMAT_SWITCH = re.compile(r"\\\*\s*\w+")
 _EQUATION = re.compile(r"\s*EQ\s", re.I)
-_RUBY = re.compile(r"\\o(?:\\a\w)?\(\\s\\up ?\d+\([^()]*\)[,;]([^()\\]+)\)\s*$", re.I)
+_RUBY = re.compile(
+    r"""(?ix)\s*EQ\s+(?:\\\*\s*(?:"[^"]*"|\w+)\s*)*
+    \\o(?:\\a\w)?\(\\s\\up\ ?\d+\([^()]*\)[,;]([^()\\]+)\)\s*$"""
+)
 _FRACTION = re.compile(r"\s*EQ\s+\\f ?\(\s*(\w+)\s*[,;]\s*(\w+)\s*\)\s*$", re.I)
 
 
@@ -62,14 +67,25 @@ def symbol(code: int, font: str | None) -> str:
     return as_drawn(chr(code), font) if 32 <= code <= 0x10FFFF else _UNKNOWN
 
 
+def extend_instruction(instructions: list[str | None], text: str) -> None:
+    """Add to the innermost instruction of the open fields. Those in their results are None.
+
+    So the result of a field inside an instruction becomes part of that instruction.
+    """
+    for at in reversed(range(len(instructions))[-_MAX_FIELD_DEPTH:]):
+        if (instruction := instructions[at]) is not None:
+            instructions[at] = instruction + text
+            return
+
+
 def field_text(instruction: str) -> str | None:
     """What Word draws for a field such as `SYMBOL 109 \\f "Symbol"`. None if it keeps a result."""
     if button := _BUTTON.match(instruction):
-        return button[1]
+        return _FORMAT_SWITCH.sub("", button[1]).strip() or None
     if fraction := _FRACTION.match(instruction):
         return f" {fraction[1]}/{fraction[2]}"  # the space keeps 1½ from reading as 11/2
     if _EQUATION.match(instruction):
-        ruby = _RUBY.search(instruction)  # a word with its pronunciation above it
+        ruby = _RUBY.match(instruction)  # a word with its pronunciation above it
         return ruby[1] if ruby else _UNKNOWN
     if not (found := _FIELD.match(instruction)):
         return None
