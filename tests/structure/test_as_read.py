@@ -6,6 +6,7 @@ import time
 import pytest
 
 from greplore import Corpus
+from greplore.backend import BLOCK_BYTES
 from greplore.backend.matches import find_phrases
 from greplore.structure.reading import as_read, has_markup
 from greplore.text.phrase import Phrase
@@ -84,6 +85,23 @@ def test_the_index_counts_a_phrase_as_a_pass_over_the_text_does():
                 if query[0].isalnum():
                     expected = len(find_phrases([Phrase(query)], text, path))
                     assert corpus.search(query, mode="phrase").total_matches == expected, query
+
+
+@pytest.mark.parametrize(
+    ("path", "written", "query"),
+    [
+        ("a.md", "dans une &eacute;cole ici", "une école"),
+        ("a.md", "dans une &eacute;cole ici", "école"),
+        ("a.md", "cet &eacute;t&eacute; ici", "été"),
+        ("a.xml", "the &lt;div&gt; tag", "<div> tag"),
+        ("a.xml", "say &quot;hello there&quot; now", '"hello there"'),
+        ("a.adoc", "open link:a.html[the site, role2=x] now", "site now"),
+    ],
+)
+def test_a_phrase_is_found_through_markup_wherever_a_block_ends(path, written, query):
+    fills = range(BLOCK_BYTES // 2 - 12, BLOCK_BYTES // 2 + 2)
+    pages = {f"{n}/{path}": f"{'q ' * n}{written}{' q' * BLOCK_BYTES}" for n in fills}
+    assert Corpus.from_documents(pages).search([query], mode="phrase").total_matches == len(pages)
 
 
 @pytest.mark.parametrize(("path", "written"), UNCHANGED)

@@ -41,7 +41,7 @@ class Inverter:
         self._block_origins = IntList()  # in the file's own text
         self._heading_places = IntList()  # in the stored text
         # The blocks with a word too long to list, with a word that was joined over a line's end,
-        # and with a word that may go on after a character reference or a tag.
+        # and with a character reference, or a tag inside a word.
         self._unlisted = IntList()
         self._joined = IntList()
         self._references = IntList()
@@ -132,7 +132,7 @@ class Inverter:
                 # The next place holds 0, which is passed over at the end of a run.
                 self._pairs.size += 1 + (at == count or entries[at] & CJK == 0)
                 extra += 2
-            elif entry & CODE == 0x26 and at > 1 and entries[at - 2] & WORD:  # &
+            elif entry & CODE == 0x26:  # &
                 if _is_reference(entries, at, count):
                     _note(self._references, block)
             elif entry & CODE == 0x3C and at > 1 and entries[at - 2] & WORD:  # <

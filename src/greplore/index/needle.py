@@ -1,7 +1,7 @@
 """Folded text to look for, and the plan for finding it with the fewest blocks read."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 from greplore.backend import BLOCK_BYTES
 from greplore.index.postings import Postings, SegmentView, pairs_in, words_in
@@ -94,6 +94,24 @@ class Needle:
             scanner.only(references)
             head = _sizes(run[0])
             yield from scanner.find_through_markup(narrow, wide, head, self.reach)
+            if len(text) > 1:
+                yield from self._from_reference(view, references, text)
+
+    def _from_reference(
+        self, view: SegmentView, references: Sequence[int], text: str
+    ) -> Iterator[int]:
+        """The blocks in which its first character may be a reference, as in `&lt;div&gt;`."""
+        rest = f";{text[1:]}"
+        narrow, wide = encode(rest), rest.encode("utf-16-le", "surrogatepass")
+        # A reference may start in one block and end in the next.
+        scanner = Scanner(view)
+        scanner.only(references)
+        scanner.admit([block + 1 for block in references if block + 1 < view.block_count])
+        ends = scanner.find_through_markup(narrow, wide, _sizes(rest[:2]), self.reach)
+        scanner.find(narrow, wide, False)
+        segment = view.segment
+        for block in (*ends, *scanner.blocks.to_array()):
+            yield from (max(block - 1, segment.first_blocks[segment.block_extents[block]]), block)
 
     def _add_listed(self, postings: Postings, segment: int) -> bool:
         """The lists alone count what lies within one word."""

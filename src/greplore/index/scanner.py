@@ -245,9 +245,9 @@ class Scanner:
             return may_read_as(reference, chr(code))
 
     def _after_name(self, at: int) -> int:
-        """The code unit after a few letters."""
-        limit = at + 16 * self._unit
-        while 0x61 <= self._code_at(at) <= 0x7A and at < limit:
+        """The code unit after a few letters and digits."""
+        limit = at + 20 * self._unit
+        while _is_word(self._code_at(at)) and at < limit:
             at += self._unit
         return self._code_at(at)
 
