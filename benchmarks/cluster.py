@@ -1,6 +1,7 @@
 """The library on three OpenSearch nodes on loopback, which this starts and kills.
 
-$OPENSEARCH_HOME names an installation. $GREPLORE_BENCH_SHARE=4 takes every fourth file.
+$OPENSEARCH_HOME names an installation. $GREPLORE_BENCH_SHARE=4 takes every fourth file of the
+library, and every fourth question of XQuAD.
 """
 
 import os
@@ -161,10 +162,11 @@ def speed_rows(data: Path, nodes: Nodes, local: Corpus, texts: list[str]) -> lis
         body = {"size": CANDIDATES, "query": {"match": {"text": question}}}
         assert nodes.client.request("POST", "/bm25/_search", body)["_shards"]["failed"] == 0
 
-    asked, rows = questions(data, 600), []
-    english, chinese = asked[:300], asked[300:]
-    side_by_side(remote.search, bare, english[:200] + chinese[:200])  # warms the nodes' compilers
-    for name, some in (("English", english[200:]), ("Chinese", chinese[200:])):
+    nodes.client.request("POST", "/_cache/clear")  # XQuAD has asked these questions before
+    asked, rows = questions(data, 400), []
+    english, chinese = asked[:200], asked[200:]
+    side_by_side(remote.search, bare, english[:100] + chinese[:100])  # warms the nodes' compilers
+    for name, some in (("English", english[100:]), ("Chinese", chinese[100:])):
         ours, theirs = side_by_side(remote.search, bare, some)
         embedded = median_ms(local.search, some)
         measured = f"{ours:.0f} ms, {ours / theirs:.1f}× bare BM25's {theirs:.0f} ms"
@@ -259,7 +261,7 @@ def run(data: Path) -> None:
             same = sum(counts(remote, text) == counts(local, text) for text in texts)
             yield ["Phrases with the same count in every file", f"{same} of {len(texts)}", ""]
             for language, some in xquad.items():
-                arms = (score_xquad(corpus, some).arms[0] for corpus in (remote, local))
+                arms = (score_xquad(corpus, some[::share]).arms[0] for corpus in (remote, local))
                 yield [f"XQuAD, {language}", *(f"{arm['evidence_all']:.1%}" for arm in arms)]
             index_for_bm25(nodes.client, local)
             yield from speed_rows(data, nodes, local, texts)

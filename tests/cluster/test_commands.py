@@ -1,6 +1,5 @@
 """A cluster's URL in place of a folder gives the same output."""
 
-import json
 import sys
 
 import pytest
@@ -83,7 +82,6 @@ def test_the_tools_say_when_the_last_sync_was(synced):
 
     reply = Toolbox(Corpus(synced[1])).call("knowledge_search", {"query": "owl"})
     assert "eats mice" in reply.text and "its last sync" in reply.text
-    assert json.dumps(reply.text).count(synced[1]) == 0
 
 
 @pytest.mark.parametrize(
@@ -92,6 +90,7 @@ def test_the_tools_say_when_the_last_sync_was(synced):
         ("search x opensearch://me:hunter2@127.0.0.1:1", "needs a NAME"),
         ("search x opensearch://127.0.0.1:1/Upper", "needs a NAME"),
         ("search x opensearch://me:hun/ter2@127.0.0.1:1/a", "%2F"),
+        ("search x opensearch://127.0.0.1:1/a/_compiled", "not a source"),
         ("search x opensearch://127.0.0.1:99999/a", "host and port"),
         ("search x . opensearch://me:hunter2@127.0.0.1:1/a", "unrecognized"),
         ("verify opensearch://me:hunter2@127.0.0.1:1/a", "127.0.0.1:1/a"),

@@ -55,6 +55,13 @@ def test_a_view_gives_what_its_files_alone_would(cluster, url, root):
     assert "kingfisher" in json.dumps(shown(Corpus(url).search("kingfishr")))
 
 
+def test_what_one_view_looked_up_does_not_change_another(url):
+    corpus = Corpus(url)
+    assert corpus.search("herons waiting", glob="*.none").passages == []
+    assert corpus.search("herons waiting", collection="closed").passages
+    assert shown(corpus.search("herons waiting")) == shown(Corpus(url).search("herons waiting"))
+
+
 def test_a_reader_never_sees_two_versions_of_a_file(cluster, root, monkeypatch):
     monkeypatch.setattr("greplore.cluster.extents.EXTENT_CHARS", 20_000)
     url, problems, versions, is_done = cluster.new_url(), [], set(), threading.Event()

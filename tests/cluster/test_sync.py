@@ -199,11 +199,14 @@ def test_a_deleted_index_is_an_error_until_the_next_sync(cluster, url, root, suf
     assert corpus.search("heron").passages
     with pytest.raises(InputError, match="has 2 shards"):
         sync(root, url, shards=5)
+    watcher = sync_of(root, url)
+    watcher.run()
     cluster.call("DELETE", f"/{name_of(url)}{suffix}")
     with pytest.raises(ClusterError, match="no corpus"):
         corpus.search("heron")
     write_files(root, {"notes/0.txt": "An egret."})
-    assert sync(root, url).sent == 12
+    assert watcher.run().sent == 12
+    watcher.end()
     assert (
         corpus.search("heron", mode="phrase").total_matches == stored(cluster, url, "heron") == 11
     )

@@ -14,7 +14,8 @@ from greplore.cluster.records import FileRecord
 from greplore.cluster.snapshot import Snapshot, lost_keys
 from greplore.cluster.view import ClusterView
 from greplore.deadline import Deadline
-from greplore.errors import NotFoundError
+from greplore.errors import InputError, NotFoundError
+from greplore.sources.store import COMPANION_FOLDER
 
 # Without the head there is no result at all, so even a short time-out waits this long for it.
 _LEAST_SECONDS = 3
@@ -36,6 +37,10 @@ class ClusterBackend:
 
     def __init__(self, url: str, prefix: str, options: Mapping[str, Any] | None) -> None:
         self._address, self._prefix = Address.parse(url), prefix
+        if COMPANION_FOLDER in self._address.place.split("/"):
+            raise InputError(
+                f"What is in {COMPANION_FOLDER} is not a source. Name the folder above it."
+            )
         self._client = Client(self._address, options)
         self._catalog, self._cache = Catalog(self._client), PageCache()
         self._lock = threading.Lock()

@@ -42,10 +42,16 @@ _COUNT = {
         return [sums[0], sums[1], sums[2] <= params.most ? state.listed : null]""",
     "reduce_script": "states",
 }
-_LIST = {
-    "init_script": "state.listed = new ArrayList()",
-    "map_script": "if (state.listed.size() < params.most) state.listed.add(doc['extent'].value)",
-    "combine_script": "state.listed",
+_NAMED = {
+    "init_script": "state.asked = new HashSet(params.names); state.named = new HashMap()",
+    "map_script": """
+        for (String name : doc['names']) {
+          if (state.asked.contains(name)) {
+            if (!state.named.containsKey(name)) state.named[name] = new ArrayList();
+            state.named[name].add(doc['extent'].value);
+          }
+        }""",
+    "combine_script": "state.named",
     "reduce_script": "states",
 }
 
@@ -91,38 +97,43 @@ def scans_of(forms: Forms) -> list[Scan]:
 class Occurrences:
     """Of one term. `hits` has those that a scan found, which the other numbers include.
 
-    `blocks` may count a block twice if it has two forms. `by_file` and `named` are whole
-    only if `is_listed`.
+    `blocks` may count a block twice if it has two forms. `by_file` is whole only if `is_listed`.
     """
 
     total: int = 0
     blocks: int = 0
     in_identifiers: int = 0  # extents
-    named_files: int = 0
-    by_file: Counter[str] = field(default_factory=Counter)
+    by_file: dict[str, int] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
     is_listed: bool = True
     hits: list[Hit] = field(default_factory=list)
 
 
 class TermCounter:
-    """Asks for each term once, and for any number of terms in one request."""
+    """Asks for each term once, and for any number of terms in one request.
+
+    What is small enough is kept for later queries on the same view.
+    """
 
     def __init__(self, requests: Requests) -> None:
         self._requests = requests
+        self._kept, self._view = requests.snapshot.memo, requests.selection.identity
         self._known: dict[Forms, Occurrences] = {}
 
     def count(self, terms: Sequence[Forms], *, by_file: bool = False) -> list[Occurrences]:
-        known = self._known
-        new = [
-            t
-            for t in dict.fromkeys(terms)
-            if t not in known or (by_file and not known[t].is_listed)
-        ]
-        if new:
-            known.update(
-                zip(new, self._ask(new, _ALL_EXTENTS if by_file else _LISTED_EXTENTS), strict=True)
-            )
+        known, new = self._known, []
+        for term in dict.fromkeys(terms):
+            found = known.get(term) or self._kept.get((self._view, term))
+            if found and (found.is_listed or not by_file):
+                known[term] = found
+            else:
+                new.append(term)
+        answers = self._ask(new, _ALL_EXTENTS if by_file else _LISTED_EXTENTS) if new else ()
+        for term, found in zip(new, answers, strict=True):
+            known[term] = found
+            if not (term.phrase or self._requests.deadline.cut_work_short):
+                size = len(found.by_file) + len(found.named) + len(found.hits)
+                self._kept.put((self._view, term), found, size)
         return [known[term] for term in terms]
 
     def _ask(self, terms: list[Forms], most: int) -> Iterator[Occurrences]:
@@ -133,12 +144,18 @@ class TermCounter:
             for counts, scans in plans
             for search in (*counts, *(search_for(requests, scan) for scan in scans))
         ]
-        if (found := requests.search(searches)) is None:
+        names = sorted({name for forms in terms for name in listed(forms).names})
+        parts = sorted({part for forms in terms for part in listed(forms).parts})
+        others = list(self._other_searches(names, parts))
+        if (found := requests.search([*others, *searches])) is None:
             yield from (Occurrences() for _ in terms)
             return
-        replies = iter(found)
+        named, in_parts = self._read_others(found[: len(others)])
+        replies = iter(found[len(others) :])
         for forms, (counts, scans) in zip(terms, plans, strict=True):
             occurrences = Occurrences()
+            occurrences.named = {path for name in listed(forms).names for path in named[name]}
+            occurrences.in_identifiers = sum(in_parts[part] for part in listed(forms).parts)
             for _ in counts:
                 self._add_reply(occurrences, next(replies)["aggregations"])
             if scans:
@@ -151,24 +168,47 @@ class TermCounter:
     def _searches(self, forms: Listed, most: int) -> Iterator[Search]:
         terms = [*forms.words, *forms.letters, *forms.parts]
         for first in range(0, len(terms), _TERMS_PER_SEARCH):
-            some = terms[first : first + _TERMS_PER_SEARCH]
-            # Listed terms hold no spaces, and these fields' analyser only splits at spaces.
-            text = {"query": " ".join(some), "analyzer": "spaces"}
+            # Listed terms hold no spaces, and this analyser only splits at spaces.
+            text = {
+                "query": " ".join(terms[first : first + _TERMS_PER_SEARCH]),
+                "analyzer": "spaces",
+            }
             should: list[Json] = [
                 {"match": {"counts": text}},
                 {"match": {"repeats": text | {"boost": 1 / _REPEATS_SCALE}}},
             ]
-            aggs: Json = {"counts": {"scripted_metric": {**_COUNT, "params": {"most": most}}}}
-            if forms.parts and not first:
-                aggs["parts"] = {"filter": {"terms": {"counts": forms.parts}}}
-            if forms.names and not first:
-                names = {"terms": {"names": forms.names}}
-                should.append({"constant_score": {"filter": names, "boost": 0}})
-                listing = {"scripted_metric": {**_LIST, "params": {"most": most}}}
-                aggs["names"] = {"filter": names, "aggs": {"listed": listing}}
-            scope = self._requests.selection.query
-            query = {"bool": {"should": should, "minimum_should_match": 1, "filter": scope}}
-            yield self._requests.indexes.terms, {"size": 0, "query": query, "aggs": aggs}
+            counts = {"scripted_metric": {**_COUNT, "params": {"most": most}}}
+            yield self._search(should, {"counts": counts})
+
+    def _other_searches(self, names: list[str], parts: list[str]) -> Iterator[Search]:
+        """For all terms together: the files that they name, and the identifiers that hold them."""
+        for first in range(0, max(len(names), len(parts)), _TERMS_PER_SEARCH):
+            some_names, some_parts = (e[first : first + _TERMS_PER_SEARCH] for e in (names, parts))
+            should: list[Json] = [
+                {"terms": {"names": some_names}},
+                {"terms": {"counts": some_parts}},
+            ]
+            aggs: Json = {"named": {"scripted_metric": {**_NAMED, "params": {"names": some_names}}}}
+            if some_parts:
+                filters = {part: {"term": {"counts": part}} for part in some_parts}
+                aggs["parts"] = {"filters": {"filters": filters}}
+            yield self._search(should, aggs)
+
+    def _search(self, should: list[Json], aggs: Json) -> Search:
+        scope = self._requests.selection.query
+        query = {"bool": {"should": should, "minimum_should_match": 1, "filter": scope}}
+        return self._requests.indexes.terms, {"size": 0, "query": query, "aggs": aggs}
+
+    def _read_others(self, replies: list[Json]) -> tuple[dict[str, list[str]], Counter[str]]:
+        named: dict[str, list[str]] = defaultdict(list)
+        in_parts: Counter[str] = Counter()
+        for found in (reply["aggregations"] for reply in replies):
+            for shard in filter(None, found["named"]["value"]):
+                for name, extents in shard.items():
+                    named[name] += map(self._requests.path_of, extents)
+            for part, bucket in found.get("parts", {}).get("buckets", {}).items():
+                in_parts[part] = bucket["doc_count"]
+        return named, in_parts
 
     def _add_reply(self, occurrences: Occurrences, found: Json) -> None:
         extents, by_file = self._requests.snapshot.extents, occurrences.by_file
@@ -179,17 +219,10 @@ class TermCounter:
             for number in numbers or ():
                 path = extents[number >> 32][0]
                 by_file[path] = by_file.get(path, 0) + (number & 0xFFFFFFFF)
-        if "parts" in found:
-            occurrences.in_identifiers = found["parts"]["doc_count"]
-        if (names := found.get("names")) and names["doc_count"]:
-            shards = filter(None, names["listed"]["value"])
-            occurrences.named = {extents[extent][0] for some in shards for extent in some}
-            occurrences.named_files = names["doc_count"]
-            occurrences.is_listed &= len(occurrences.named) == names["doc_count"]
 
     def _add_hits(self, occurrences: Occurrences, forms: Forms, hits: list[Hit]) -> None:
         occurrences.hits = hits
-        occurrences.by_file.update(matches_by_file(hits))
+        occurrences.by_file = dict(matches_by_file(hits) + Counter(occurrences.by_file))
         occurrences.total += sum(hit.matches for hit in hits)
         # A window has two blocks, and its matches would reach this many of them by chance.
         reached: dict[int, float] = defaultdict(float)

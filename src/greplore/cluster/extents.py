@@ -221,11 +221,13 @@ class _WindowCutter:
             counts.update(terms)
             blocks.update(set(terms))
         repeats = ((term, n - blocks[term]) for term, n in counts.items() if n > 1)
-        words = {term.removeprefix(PART) for term in (*counts, *names) if _is_spaced(term)}
+        low, high = self.edges[0], self.edges[-1]
+        words = {*self._spaced.words[low:high].split(), *filter(_is_spaced, names)}
+        words.update(part.removeprefix(PART) for part in self._parts_in(low, high))
         return {
             "counts": " ".join([f"{term}|{n}" for term, n in counts.items()]),
             "repeats": " ".join([f"{term}|{min(n, MAX_REPEATS)}" for term, n in repeats if n]),
-            "names": " ".join(names),
+            "names": names,
             "blocks": len(self.edges) - 1,
             "vocabulary": list(words),
         }

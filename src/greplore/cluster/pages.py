@@ -3,7 +3,6 @@
 import json
 import threading
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,57 +10,55 @@ from typing import Any
 from greplore.backend import Document, Excerpt, PagedText
 from greplore.cluster.client import Json
 from greplore.cluster.extents import page_id
-from greplore.cluster.records import ExtentRecord, FileRecord, TextRecord
+from greplore.cluster.memo import Memo
+from greplore.cluster.records import FileRecord, TextRecord
 from greplore.cluster.snapshot import Snapshot
 from greplore.sources.store import Entry
 from greplore.structure.headings import Heading
 from greplore.structure.outline import has_outline
 
-# About 50 MB.
-_KEPT_PAGES = 8192
+_KEPT_CHARS = 32_000_000
 _PAGES_PER_REQUEST = 1024
 _FIRST_READ_AHEAD = 32
 # A passage is cut from about this much to each side of a match.
 _PASSAGE_CHARS, _WIDE_PASSAGE_CHARS = 1800, 600
 _MAX_OUTLINE_PAGES = 32
+_FEW_PAGES = 3
 
-# An extent, and a document's id.
-PageKey = tuple[int, str]
+# An extent, and a page's number or name: see `page_id`.
+PageKey = tuple[int, int | str]
 
 
 class PageCache:
     """The pages that were read last. A page never changes, so all versions of a corpus share it."""
 
     def __init__(self) -> None:
-        self._pages: OrderedDict[PageKey, Json] = OrderedDict()
-        self._lock = threading.Lock()
+        self._pages: Memo[PageKey, Json] = Memo(_KEPT_CHARS)
         self._thread = threading.local()
 
     def get(self, snapshot: Snapshot, keys: Sequence[PageKey]) -> list[Json]:
-        with self._lock:
-            found = {key: self._pages[key] for key in keys if key in self._pages}
-            for key in found:
-                self._pages.move_to_end(key)
-        if lacking := [key for key in dict.fromkeys(keys) if key not in found]:
+        found = {key: page for key in keys if (page := self._pages.get(key))}
+        if lacking := [key for key in keys if key not in found]:
             lacking = list(dict.fromkeys([*lacking, *self._expected_after(lacking)]))
             for first in range(0, len(lacking), _PAGES_PER_REQUEST):
                 some = lacking[first : first + _PAGES_PER_REQUEST]
-                found.update(zip(some, snapshot.pages(some), strict=True))
-            with self._lock:
-                self._pages.update((key, found[key]) for key in lacking)
-                while len(self._pages) > _KEPT_PAGES:
-                    self._pages.popitem(last=False)
+                for key, page in zip(
+                    some, snapshot.pages([(e, page_id(e, n)) for e, n in some]), strict=True
+                ):
+                    found[key] = page
+                    self._pages.put(key, page, _size_of(page))
         return [found[key] for key in keys]
 
     def expect(self, keys: Iterable[PageKey]) -> None:
         """Say which pages this thread may read, in order. Reading one then fetches the next too."""
-        order = list(dict.fromkeys(keys))
-        self._thread.plan = order, {key: at for at, key in enumerate(order)}
-        self._thread.ahead = _FIRST_READ_AHEAD
+        self._thread.unread, self._thread.ahead = keys, _FIRST_READ_AHEAD
 
     def _expected_after(self, keys: Sequence[PageKey]) -> list[PageKey]:
-        plan: tuple[list[PageKey], dict[PageKey, int]] = getattr(self._thread, "plan", ([], {}))
-        order, places = plan
+        if (unread := vars(self._thread).pop("unread", None)) is not None:
+            self._thread.order = list(dict.fromkeys(unread))
+            self._thread.places = {key: at for at, key in enumerate(self._thread.order)}
+        order: list[PageKey] = getattr(self._thread, "order", [])
+        places: dict[PageKey, int] = getattr(self._thread, "places", {})
         if (at := next((places[key] for key in keys if key in places), None)) is None:
             return []
         count = self._thread.ahead
@@ -72,13 +69,17 @@ class PageCache:
 def keys_over(file: FileRecord, text: TextRecord | None, start: int, end: int) -> list[PageKey]:
     """The pages that cover a range, as far as it lies inside the text. There is always one."""
     assert text
+    size, (extent, *others) = file.page_chars, text.extents[:2]
+    if not others and 0 <= start < end <= extent.end:  # the usual case, which a query meets often
+        return [(extent.id, n) for n in range(start // size, (end - 1) // size + 1)]
     start = min(max(start, 0), max(text.length - 1, 0))
-    end, size, keys = max(min(end, text.length), start + 1), file.page_chars, []
+    end = max(min(end, text.length), start + 1)
+    keys: list[PageKey] = []
     at = bisect_right(text.extents, start, key=lambda extent: extent.start) - 1
     while at < len(text.extents) and (extent := text.extents[at]).start < end:
         low, high = max(start - extent.start, 0), min(end, extent.end) - extent.start
         numbers = range(low // size, max(high - 1, low) // size + 1)
-        keys += [(extent.id, page_id(extent.id, number)) for number in numbers]
+        keys += [(extent.id, number) for number in numbers]
         at += 1
     return keys
 
@@ -91,7 +92,7 @@ def keys_for_passage(file: FileRecord, start: int, end: int) -> Iterator[PageKey
     if length <= _MAX_OUTLINE_PAGES * file.page_chars and has_outline(file.path, length):
         yield from keys_over(file, file.body, 0, length)
     if file.has_details:
-        yield _key(file.body.extents[0], "details")
+        yield file.body.extents[0].id, "details"
 
 
 class ClusterText(PagedText):
@@ -102,28 +103,34 @@ class ClusterText(PagedText):
     ) -> None:
         self._snapshot, self._cache, self._file, self._text = snapshot, cache, file, text
         self.length, self.line_count = text.length, text.line_count
+        self._last_read = Excerpt("", 0, 1)
 
     def pages(self, start: int, end: int) -> list[Json]:
         return self._cache.get(self._snapshot, keys_over(self._file, self._text, start, end))
 
     def pages_over(self, start: int, end: int) -> Excerpt:
+        last_read = self._last_read  # a passage is read several times
+        if last_read.offset <= max(start, 0) < min(end, self.length) <= last_read.end:
+            return last_read
         pages = self.pages(start, end)
         text = "".join([page["text"] for page in pages])
-        return Excerpt(text, pages[0]["start"], pages[0]["line"])
+        excerpt = Excerpt(text, pages[0]["start"], pages[0]["line"])
+        self._last_read = excerpt if len(pages) <= _FEW_PAGES else last_read
+        return excerpt
 
     def page_before_line(self, line: int) -> tuple[int, int]:
         extents, size = self._text.extents, self._file.page_chars
         extent = extents[bisect_left(extents, line, key=lambda each: each.line) - 1]
         number = 0
         if extent.end - extent.start > size:
-            [found] = self._cache.get(self._snapshot, [_key(extent, "map")])
+            [found] = self._cache.get(self._snapshot, [(extent.id, "map")])
             number = bisect_left(found["lines"], line) - 1
         start = extent.start + number * size
         return start, min(start + size, extent.end)
 
     def headings(self) -> list[Heading]:
         size, extents = self._file.page_chars, self._text.extents
-        keys = [_key(each, "map" if each.end - each.start > size else 0) for each in extents]
+        keys = [(each.id, "map" if each.end - each.start > size else 0) for each in extents]
         return [
             Heading(*heading)
             for extent, page in zip(extents, self._cache.get(self._snapshot, keys), strict=True)
@@ -170,7 +177,7 @@ class ClusterDocument(Document):
     def _details(self) -> Mapping[str, Any]:
         details = {"fields": self._file.fields}
         if self._file.has_details:
-            [found] = self._cache.get(self._snapshot, [_key(self._first_extent, "details")])
+            [found] = self._cache.get(self._snapshot, [(self._first_extent.id, "details")])
             details |= json.loads(found["json"])
         return details
 
@@ -190,5 +197,6 @@ class ClusterDocument(Document):
         return (headings[at - 1][0], end, headings[at - 1][2]) if at else (0, end, None)
 
 
-def _key(extent: ExtentRecord, name: int | str) -> PageKey:
-    return extent.id, page_id(extent.id, name)
+def _size_of(page: Json) -> int:
+    """In characters, with what its fields and headings cost."""
+    return len(page.get("text") or page.get("json", "")) + 200 * (3 + len(page.get("headings", ())))

@@ -70,7 +70,7 @@ _TERM_FIELDS = {
     "counts": _terms("counts", "counted"),
     "blocks": _column("integer"),
     "repeats": _terms("counts", "counted"),
-    "names": _terms("spaces", "counted"),
+    "names": {"type": "keyword"},
     "vocabulary": _column("keyword") | {"eager_global_ordinals": True},
 }
 _CATALOG_FIELDS = {"sync": {"type": "long"}}

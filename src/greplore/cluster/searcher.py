@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from greplore.backend import (
     BLOCK_BYTES,
@@ -20,7 +21,7 @@ from greplore.backend import (
 from greplore.backend.matches import Matcher, find_phrases
 from greplore.cluster import vocabulary
 from greplore.cluster.counts import TermCounter, listed, matches_by_file, scans_of
-from greplore.cluster.pages import PageCache
+from greplore.cluster.pages import PageCache, keys_over
 from greplore.cluster.phrases import (
     expect,
     matches_of,
@@ -44,6 +45,7 @@ _FEW_WINDOWS = 8
 # A term with more occurrences narrows little for its cost.
 _MAX_NARROWING_OCCURRENCES = 30_000
 _REGION_WINDOWS = 16
+_SMALL_FILE_CHARS = 32_000
 # Whoever reads a region also reads about this much around it.
 _AROUND_REGION_CHARS = 600
 _FUZZY_REACH_CHARS = 2 * MAX_WORD_CHARS
@@ -56,17 +58,12 @@ class ClusterSearcher:
         self._selection = selection
         self._requests = Requests(selection, cache, deadline)
         self._counter = TermCounter(self._requests)
-        self._starting: dict[str, list[str]] = {}
 
     def statistics(self) -> Statistics:
         return self._selection.statistics
 
     def words_starting(self, prefixes: Sequence[str]) -> list[list[str]]:
-        if new := [prefix for prefix in prefixes if prefix not in self._starting]:
-            self._starting.update(
-                zip(new, vocabulary.words_starting(self._requests, new), strict=True)
-            )
-        return [self._starting[prefix] for prefix in prefixes]
+        return vocabulary.words_starting(self._requests, prefixes)
 
     def near_words(self, word: str, similarity: float) -> dict[str, tuple[float, int]]:
         close = near(word, vocabulary.maybe_near(self._requests, word, similarity), similarity)
@@ -79,7 +76,7 @@ class ClusterSearcher:
 
     def count(self, terms: Sequence[Forms]) -> list[TermCount]:
         found = self._counter.count(terms)
-        return [TermCount(each.total, each.in_identifiers, each.named_files) for each in found]
+        return [TermCount(each.total, each.in_identifiers, len(each.named)) for each in found]
 
     def frequencies(self, terms: Sequence[Forms]) -> list[Frequency]:
         found = self._counter.count(terms, by_file=True)
@@ -129,10 +126,7 @@ class ClusterSearcher:
 
     def regions_with_all(self, terms: Sequence[Forms], reach: int) -> Iterator[Region]:
         if not terms:
-            files = self._selection.files.items()
-            return self._regions(
-                [Hit(p, e.start, e.end, e.id, 0, 1) for p, some in files for e in some]
-            )
+            return self._everything()
         [hits] = self._windows_with(terms[:1])
         if len(hits) > _FEW_WINDOWS and terms[1:]:
             words = [forms for forms in terms[1:] if not forms.phrase]
@@ -188,6 +182,14 @@ class ClusterSearcher:
         if extent.start and hit.start - extent.start < 4 * reach:
             return True
         return extent.end < file.body.length and extent.end - hit.end < 4 * reach
+
+    def _everything(self) -> Iterator[Region]:
+        """Small files are fetched many at a time. A large one fills a request by itself."""
+        files = self._selection.files
+        records = self._selection.snapshot.files
+        starts = (keys_over(records[p], records[p].body, 0, _SMALL_FILE_CHARS) for p in files)
+        self._requests.cache.expect(chain.from_iterable(starts))
+        return (Region(path, e.start, e.end) for path, extents in files.items() for e in extents)
 
     def _regions(self, hits: Sequence[Hit]) -> Iterator[Region]:
         expect(self._requests, hits, _AROUND_REGION_CHARS)

@@ -30,6 +30,7 @@ class Selection:
         self.snapshot, self._scope, self._traits = snapshot, scope, traits
         self.files: dict[str, list[ExtentRecord]] = {}
         self.second_names: list[str] = []
+        self.identity = object()  # a key for it, which does not keep it alive
         self._norms: dict[float, dict[str, float]] = {}
         tests_extents = scope.fields or scope.since is not None or scope.until is not None
         linked: set[str] = set()

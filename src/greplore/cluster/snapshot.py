@@ -1,9 +1,9 @@
 """A corpus at one version of its catalog, and the requests that read it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from greplore.backend import StaleViewError
 from greplore.cluster.catalog import NOTICE_SECONDS, Catalog, Head
@@ -17,6 +17,7 @@ from greplore.cluster.client import (
     reason_of,
     with_patience,
 )
+from greplore.cluster.memo import Memo
 from greplore.cluster.records import ExtentRecord, FileRecord
 from greplore.cluster.schema import ROUTING_KEYS, Indexes, routing_of
 from greplore.sources.store import Skip
@@ -26,6 +27,8 @@ T = TypeVar("T")
 # A reader waits this long for a cluster that says it is busy.
 _BUSY_SECONDS = 3
 _SEARCHES_PER_REQUEST = 256
+# About 40 MB.
+_MEMO_ITEMS = 1_000_000
 
 # An index, and the body of a search in it.
 Search = tuple[str, Json]
@@ -50,6 +53,8 @@ class Snapshot:
         self._routing = {"routing": ",".join(_ALL_KEYS - lost)} if lost else {}
         self.confirmed_at = -NOTICE_SECONDS  # when the head last said that nothing was deleted
         self.has_failed = False
+        # Answers that hold for this version, for later queries.
+        self.memo: Memo[Hashable, Any] = Memo(_MEMO_ITEMS)
         self.files: dict[str, FileRecord] = {}
         self.skipped: list[Skip] = []
         self.out_of_reach: list[str] = []

@@ -11,6 +11,7 @@ from greplore.backend.traits import TOO_LARGE, stamps_of
 from greplore.cluster.client import Client
 from greplore.cluster.extents import FileCutter
 from greplore.cluster.records import Change, FileRecord
+from greplore.cluster.schema import missing_indexes
 from greplore.cluster.upload import Uploader
 from greplore.cluster.writer import CatalogWriter, Part
 from greplore.deadline import Deadline
@@ -82,7 +83,8 @@ class Sync:
         has_chores = started >= self._chores_due
         if self._settled == list(listings.values()) and not has_chores:
             return SyncReport()
-        if not self._has_begun:
+        # Writing to an index that someone has deleted would make it anew, with the wrong fields.
+        if not self._has_begun or missing_indexes(self._client):
             self._writer.prepare(*self._layout)
             self._writer.catalog.follow(self._writer.catalog.read_head()[0])
             self._refuse_to_empty(listings)

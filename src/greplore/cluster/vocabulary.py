@@ -1,6 +1,7 @@
 """Look words up in the list of all words that the cluster has, whether in view or not."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -20,12 +21,17 @@ def words_starting(requests: Requests, prefixes: Sequence[str]) -> list[list[str
 
     Words with digits have no other forms, and a table of ids has too many of them to list.
     """
-    groups = [
-        prefixes[n : n + _PREFIXES_PER_SEARCH]
-        for n in range(0, len(prefixes), _PREFIXES_PER_SEARCH)
-    ]
-    words = _matching(requests, [f"({'|'.join(map(_literal, some))})[^0-9]*" for some in groups])
-    return [[word for word in words if word.startswith(prefix)] for prefix in prefixes]
+    memo = requests.snapshot.memo
+    found = {prefix: memo.get(prefix) for prefix in prefixes}
+    new = [_literal(prefix) for prefix, words in found.items() if words is None]
+    groups = (new[n : n + _PREFIXES_PER_SEARCH] for n in range(0, len(new), _PREFIXES_PER_SEARCH))
+    words = _matching(requests, [f"({'|'.join(some)})[^0-9]*" for some in groups])
+    for prefix in [prefix for prefix in found if found[prefix] is None]:
+        first, end = bisect_left(words, prefix), bisect_left(words, prefix + "\U0010ffff")
+        found[prefix] = words[first:end]
+        if requests.selection.files and not requests.deadline.cut_work_short:  # it was asked
+            memo.put(prefix, words[first:end], end - first)
+    return [found[prefix] or [] for prefix in prefixes]
 
 
 def maybe_near(requests: Requests, word: str, similarity: float) -> list[str]:

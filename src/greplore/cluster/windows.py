@@ -4,6 +4,7 @@ import heapq
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from greplore.backend import BLOCK_BYTES, LOCAL_TOPIC, WINDOW_K1, Forms, RankedQuery, Window
@@ -177,9 +178,9 @@ def _read(
         for each, (low, high) in zip(batch, ranges, strict=True)
         for key in keys_over(files[each.path], files[each.path].body, low - 1, high + 1)
     ]
-    around = [list(keys_for_passage(files[each.path], each.start, each.end)) for each in batch]
-    requests.fetch(keys + [key for some in around[:_LIKELY_SHOWN] for key in some])
-    requests.cache.expect(key for some in around[_LIKELY_SHOWN:] for key in some)
+    around = (keys_for_passage(files[each.path], each.start, each.end) for each in batch)
+    requests.fetch(keys + [key for some in islice(around, _LIKELY_SHOWN) for key in some])
+    requests.cache.expect(key for some in around for key in some)
     return [
         window
         for each, (low, high) in zip(batch, ranges, strict=True)
@@ -204,7 +205,7 @@ def _windows(
     """Terms on the two sides of a heading are not close, so the text is split there."""
     path, file, extent = requests.snapshot.extents[picked.extent]
     first = max(low - 1, 0)  # a neighbour on each side decides how white space folds
-    pages = requests.document(path).body.pages(first, high + 1)
+    pages = requests.cache.get(requests.snapshot, keys_over(file, file.body, first, high + 1))
     offset = pages[0]["start"]
     folded = fold("".join([page["text"] for page in pages])[first - offset : high + 1 - offset])
 

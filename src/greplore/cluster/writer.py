@@ -114,7 +114,7 @@ class CatalogWriter:
             head.syncs[number] |= {"began": time.time(), "is_busy": True}
             return number
 
-        self._number = self._change(register)
+        self._number, self._free = self._change(register), range(0)
 
     def catch_up(self) -> Head:
         """Bring the catalog up to date. Raises if another sync has taken over."""
