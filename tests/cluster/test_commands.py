@@ -4,16 +4,19 @@ import sys
 
 import pytest
 from clusters import sync
+from scripted import ScriptedModel, call
 from support import write_files
 
-from greplore import Corpus
+from greplore import Agent, Corpus
 
 FILES = {
     "birds/heron.md": "---\ntag: wader\ndate: 2020-05\n---\n# Heron\n\n## Food\n\nIt eats fish.\n",
     "birds/owl.txt": "The owl eats mice, and never fish.\n",
+    "birds/keeper.soul.md": "You keep birds.\n",
     "code/feed.py": "def feedHeron(fish):\n    return fish\n",
     "page.html": "<h1>Pond</h1>\n<p class='x'>Many <b>fish</b> live here.</p>\n",
 }
+ANSWER = 'It says "The owl eats mice" [birds/owl.txt:1].'
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +85,30 @@ def test_the_tools_say_when_the_last_sync_was(synced):
 
     reply = Toolbox(Corpus(synced[1])).call("knowledge_search", {"query": "owl"})
     assert "eats mice" in reply.text and "its last sync" in reply.text
+
+
+def test_a_persona_answers_with_checked_quotations(synced):
+    def model():
+        return ScriptedModel(call("knowledge_search", query="owl"), ANSWER)
+
+    answer = Agent(Corpus(synced[1]), model(), persona="keeper").ask("What does the owl eat?")
+    assert answer.verified and "its last sync" in answer.warnings[0]
+    found = Agent(Corpus(synced[1]), model()).find("What does the owl eat?")
+    assert found.complete and found.passages[0].path == "birds/owl.txt"
+
+
+def test_a_server_needs_no_copy_of_the_files(synced):
+    from fastapi.testclient import TestClient
+
+    from greplore.web import create_app
+
+    routes = ("search?q=fish", "read?path=page.html", "outline?path=code/feed.py", "library")
+    replies = []
+    for place in synced:
+        with TestClient(create_app(place), base_url="http://127.0.0.1") as client:
+            found = [client.get(f"/api/{route}").raise_for_status().json() for route in routes]
+            replies.append([{**each, "warnings": None, "version": None} for each in found])
+    assert replies[0] == replies[1]
 
 
 @pytest.mark.parametrize(

@@ -185,10 +185,12 @@ class Agent:
             answer = loop.run()
             passages = [p for p in answer.passages if answer.accepted or loop.passes(p.citation)]
             answer = loop.with_costs(answer)
+        # Such as when a cluster was last synced, which says of no result that it is incomplete.
+        notices = set(self._setup.corpus._backend.notices())
         return Found(
             passages=passages,
             files_searched=len(self._setup.corpus._view().with_roles("source", "companion")),
-            complete=answer.accepted and not answer.warnings,
+            complete=answer.accepted and notices.issuperset(answer.warnings),
             warnings=[*answer.warnings, *([] if answer.accepted else [answer.verdict])],
             accepted=answer.accepted,
             rounds=answer.rounds,

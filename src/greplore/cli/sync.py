@@ -15,7 +15,8 @@ from greplore.errors import GreploreError, InputError, require
 from greplore.formats import ReadOptions
 from greplore.sources.roots import open_stores
 from greplore.sources.rules import Rules
-from greplore.verify.roots import NOT_A_SOURCE, is_generated
+from greplore.sources.store import NOT_A_SOURCE
+from greplore.verify.roots import is_generated
 
 if TYPE_CHECKING:
     from greplore.cluster.sync import Sync, SyncReport

@@ -15,7 +15,7 @@ from greplore.cluster.snapshot import Snapshot, lost_keys
 from greplore.cluster.view import ClusterView
 from greplore.deadline import Deadline
 from greplore.errors import InputError, NotFoundError
-from greplore.sources.store import COMPANION_FOLDER
+from greplore.sources.store import COMPANION_FOLDER, NOT_A_SOURCE
 
 # Without the head there is no result at all, so even a short time-out waits this long for it.
 _LEAST_SECONDS = 3
@@ -38,9 +38,7 @@ class ClusterBackend:
     def __init__(self, url: str, prefix: str, options: Mapping[str, Any] | None) -> None:
         self._address, self._prefix = Address.parse(url), prefix
         if COMPANION_FOLDER in self._address.place.split("/"):
-            raise InputError(
-                f"What is in {COMPANION_FOLDER} is not a source. Name the folder above it."
-            )
+            raise InputError(NOT_A_SOURCE)
         self._client = Client(self._address, options)
         self._catalog, self._cache = Catalog(self._client), PageCache()
         self._lock = threading.Lock()

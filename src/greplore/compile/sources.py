@@ -15,9 +15,9 @@ from greplore.compile.folders import CompanionFolder, folder_of
 from greplore.compile.survey import Standing, inspect
 from greplore.corpus import Corpus
 from greplore.errors import InputError
-from greplore.sources.store import role_of
+from greplore.sources.store import NOT_A_SOURCE, role_of
 from greplore.text.decode import decode
-from greplore.verify.roots import NOT_A_SOURCE, generated_roots
+from greplore.verify.roots import generated_roots
 
 # Only a file this short is worth reading to see whether it is blank.
 _BLANK_CHARS = 1_000

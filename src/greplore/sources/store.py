@@ -12,6 +12,7 @@ MAX_FILE_BYTES = 1 << 30
 Role = Literal["source", "companion", "persona", "glossary"]
 ROLES: tuple[Role, ...] = ("source", "companion", "persona", "glossary")
 COMPANION_FOLDER = "_compiled"
+NOT_A_SOURCE = f"What is in {COMPANION_FOLDER} is not a source. Name the folder above it."
 GLOSSARY_NAME = "_glossary.txt"
 PERSONA_SUFFIX = ".soul.md"
 # Like CANNOT_READ, this reason for a skip makes a result incomplete.

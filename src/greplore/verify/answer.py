@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from greplore.backend import View
 from greplore.deadline import Deadline
+from greplore.sources.store import NOT_A_SOURCE
 from greplore.verify.check import QuoteChecker
 from greplore.verify.citations import Citation
 from greplore.verify.code.attribution import WHOLE_FILE, find_cited_code, labelled
@@ -18,7 +19,6 @@ from greplore.verify.fix import marked, mended, unmarked
 from greplore.verify.markdown import Prose
 from greplore.verify.quotations import Quotation, quotations_in, read_answer
 from greplore.verify.result import Claim, ClaimStatus, Quote, Verification, skip_warning
-from greplore.verify.roots import NOT_A_SOURCE
 from greplore.verify.sources import Sources
 from greplore.verify.statements import Statements
 

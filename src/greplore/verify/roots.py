@@ -3,8 +3,6 @@
 from greplore.backend import View
 from greplore.sources.store import COMPANION_FOLDER, Store
 
-NOT_A_SOURCE = "What is in _compiled is not a source. Name the folder above it."
-
 
 def generated_roots(view: View) -> list[str]:
     """The path prefixes of the roots that are a companion folder, or lie in one."""
