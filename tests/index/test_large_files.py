@@ -13,6 +13,7 @@ from support import write_files
 from greplore import Corpus
 from greplore.deadline import cancelled_by
 from greplore.index import extents
+from greplore.index.writer import SegmentWriter
 from greplore.text.lines import split_lines
 from greplore.text.phrase import Phrase
 
@@ -147,6 +148,17 @@ def test_encoded_data_is_read_in_little_memory(root):
     assert (done.returncode, "Traceback" in done.stderr) == (0, False)
     assert "[note.txt:1]" in done.stdout
     assert "2 files searched" in done.stderr
+
+
+def test_files_that_fit_in_memory_only_apart_are_all_read(make_corpus, monkeypatch):
+    def add(self, extent, real=SegmentWriter.add):
+        if len(self) == 2:
+            raise MemoryError
+        return real(self, extent)
+
+    monkeypatch.setattr(SegmentWriter, "add", add)
+    result = make_corpus({f"{n}.txt": "lamp" for n in range(7)}).search("lamp", mode="phrase")
+    assert (result.total_matches, result.complete) == (7, True)
 
 
 def test_a_file_that_runs_out_of_memory_costs_only_itself(make_corpus, monkeypatch):

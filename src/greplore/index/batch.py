@@ -75,30 +75,47 @@ class BatchWriter:
         self._written = Written([], {})
         self._writer = SegmentWriter()
         self._unsaved: list[Job] = []
-        self._has_begun = False
+        self._has_begun = self._is_late = False
 
     def write(
         self, jobs: Iterable[Job], deadline: Deadline, report: Callable[[Job], None] | None = None
     ) -> Written:
         for job, ready in _read_ahead(jobs):
-            if not self._write_file(ready, deadline):
+            self._write_files([ready], deadline, then_save=False)
+            if self._is_late:
                 break
             if report:
                 report(job)
-        while self._unsaved:
-            try:
-                self._save()
-            except MemoryError:
-                self._give_up(max(self._unsaved, key=lambda job: job.cost), deadline)
+        self._write_files([], deadline, then_save=True)
         return self._written
 
-    def _write_file(self, job: Job, deadline: Deadline) -> bool:
-        """False if the deadline stopped it."""
+    def _write_files(self, jobs: list[Job], deadline: Deadline, *, then_save: bool) -> None:
+        """If memory runs out, all that is unsaved starts again in two halves, and so on."""
+        done = 0
+        with suppress(MemoryError):
+            for job in jobs:
+                self._write_file(job, deadline)
+                done += 1
+            if then_save and self._unsaved:
+                self._save()
+            return
+        # The writer may hold half of an extent.
+        again = list({job.path: job for job in (*self._unsaved, *jobs[done:])}.values())
+        del self._writer
+        self._writer, self._unsaved = SegmentWriter(), []
+        if len(again) < 2:
+            self._written.failures.update((job.path, OUT_OF_MEMORY) for job in again)
+            return
+        self._write_files(again[: len(again) // 2], deadline, then_save=True)
+        self._write_files(again[len(again) // 2 :], deadline, then_save=True)
+
+    def _write_file(self, job: Job, deadline: Deadline) -> None:
         try:
             for extent in self._extents(job):
                 # Even the shortest time-out reads something, so that trying again gets further.
                 if self._has_begun and deadline.passed():
-                    return False
+                    self._is_late = True
+                    return
                 self._has_begun = True
                 if not self._add(job, extent):
                     self._save()
@@ -107,17 +124,6 @@ class BatchWriter:
                     self._unsaved.append(job)
         except OSError as error:
             self._written.failures[job.path] = cannot_read(error)
-        except MemoryError:
-            self._give_up(job, deadline)
-        return True
-
-    def _give_up(self, job: Job, deadline: Deadline) -> None:
-        """The writer may hold half of an extent, so the files that were with it start again."""
-        self._written.failures[job.path] = OUT_OF_MEMORY
-        others = [other for other in self._unsaved if other is not job]
-        self._writer, self._unsaved = SegmentWriter(), []
-        for other in others:
-            self._write_file(other, deadline)
 
     def _extents(self, job: Job) -> Iterable[Extent | Unreadable]:
         path, stamp, content, _, declared = job
