@@ -297,3 +297,14 @@ def test_a_plain_check_loads_no_slow_library():
         "assert not {'numpy', 'cn2an', 'rapidfuzz'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(("claimed", "status"), [(25, "near"), (20, "found")])
+def test_a_figure_on_the_cited_line_comes_before_one_beside_it(claimed, status):
+    corpus = Corpus.from_documents({"a.txt": "Wait 20 at most.\nKeep 20 of them open.\n"})
+    [claim] = [
+        claim
+        for claim in corpus.verify(f"The pool holds {claimed} [a.txt:2].").claims
+        if claim.kind == "figure"
+    ]
+    assert (claim.status, claim.start_line) == (status, 2)

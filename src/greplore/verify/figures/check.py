@@ -1,7 +1,7 @@
 """Seek each figure of an answer at its sentence's citation, or else anywhere in the sources."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, islice, pairwise
@@ -74,6 +74,12 @@ class _Stretch:
                 if supports(real, undated) and any(supports(each, year) for each in others):
                     yield real
 
+    def nearest_first(self, figures: Iterable[Figure], citation: Citation) -> list[Figure]:
+        """Those on the cited lines come before those on the lines beside them."""
+        start = self.document.body.line_offset(citation.start_line) - self.excerpt.offset
+        end = self.document.body.line_offset(citation.end_line + 1) - self.excerpt.offset
+        return sorted(figures, key=lambda real: not start <= real.start < end)
+
     def words_around(self, figure: Figure) -> str:
         text = self.excerpt.text
         before = re.split(r"[\r\n]", text[max(0, figure.start - _SHOWN_CHARS) : figure.start])[-1]
@@ -138,15 +144,16 @@ class FigureChecker:
             return replace(claim, status="unchecked", reason=OUT_OF_TIME)
         files = [(c, path) for c in statement.citations if (path := sources.file_of(c))]
         cited = [self._cited(citation, path) for citation, path in files]
-        for stretch in cited:
-            for real in stretch.holding(figure):
-                return _placed(claim, "found", stretch, real)
+        for (citation, _), stretch in zip(files, cited, strict=True):
+            if reals := stretch.nearest_first(stretch.holding(figure), citation):
+                return _placed(claim, "found", stretch, reals[0])
         for (citation, path), stretch in zip(files, cited, strict=True):
             if figure.kind in ("date", "year") and any(supports(f, figure) for f in stretch.labels):
                 claim = replace(claim, start_line=citation.start_line, end_line=citation.end_line)
                 return replace(claim, status="found", verified=True, path=path)
         if statement.citations:
-            return self._miscited(claim, figure, statement, cited)
+            citations = {s: c for s, (c, _) in zip(cited, files, strict=True)}
+            return self._miscited(claim, figure, statement, citations)
         found = self._find_anywhere(figure)
         if isinstance(found, tuple):
             return _placed(claim, "found", *found)
@@ -158,7 +165,7 @@ class FigureChecker:
         return replace(claim, status="unchecked", reason=f"{reason} Cite its place.")
 
     def _miscited(
-        self, claim: Claim, figure: Figure, statement: Statement, cited: list[_Stretch]
+        self, claim: Claim, figure: Figure, statement: Statement, cited: dict[_Stretch, Citation]
     ) -> Claim:
         """A figure is in another place only if the sentence's words are there too."""
         fault = next(filter(None, map(self._sources.path_fault, statement.citations)), None)
@@ -174,8 +181,9 @@ class FigureChecker:
         if shared and max(shared) >= min(2, max(len(ours), 1)):
             best = others[shared.index(max(shared))]
             return replace(_placed(claim, "misattributed", *best), reason=reason)
-        for stretch in cited:
+        for stretch, citation in cited.items():
             alike = [real for real in stretch.figures if real.kind == figure.kind]
+            alike = stretch.nearest_first(alike, citation)
             if real := max(alike, key=lambda real: real.unit == figure.unit, default=None):
                 return replace(_placed(claim, "near", stretch, real), reason=reason)
         return replace(claim, reason=reason)
