@@ -96,11 +96,11 @@ class SegmentFuzzer:
         """Damage under right checksums may give any result or error, but no crash and no hang."""
         self._search_forged(self._mutated(seed))
 
-    def blank(self, section):
-        """The same, with zeros for one whole section."""
+    def blank(self, section, keep=0, byte=0):
+        """The same, with one byte for a whole section but its first few."""
         data = bytearray(self._sound)
         start, end = json.loads(re.search(rb'"%s": (\[\d+, \d+\])' % section.encode(), data)[1])
-        data[start:end] = bytes(end - start)
+        data[start + keep : end] = bytes([byte]) * (end - start - keep)
         self._search_forged(data)
 
     def _search_forged(self, data):

@@ -119,6 +119,8 @@ def _lines(text: PagedText, ranges: Sequence[tuple[int, int]]) -> Iterator[Excer
     for start, end in ranges:
         while (start := max(start, at)) < end:
             lines = text.lines_over(start, min(end, start + _CHUNK_CHARS) - 1)
+            if lines.end <= start:  # only a wrong cache names a range past the text's end
+                return
             at = lines.end
             # Without its last line break, after which a pattern would see one more line.
             bare = lines.text.removesuffix("\n").removesuffix("\r")
