@@ -22,7 +22,7 @@ from benchmarks.speed import questions, side_by_side
 from benchmarks.timing import median_ms, print_table, seconds, utf8_copy
 from greplore import Corpus
 from greplore.cluster.address import Address
-from greplore.cluster.client import Client, as_lines, with_patience
+from greplore.cluster.client import ClusterClient, as_lines, with_patience
 from greplore.errors import GreploreError
 from greplore.text.edges import size_of as bytes_in
 
@@ -46,7 +46,7 @@ class Nodes:
         self._ports, self._transport_ports = ports[:NODES], ports[NODES:]
         self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
         self._running = [self._start(number) for number in range(NODES)]
-        self.client = Client(Address.parse(self.url("none")))
+        self.client = ClusterClient(Address.parse(self.url("none")))
 
     def url(self, name: str) -> str:
         return f"opensearch://{','.join(f'127.0.0.1:{port}' for port in self._ports)}/{name}"
@@ -119,7 +119,7 @@ def sync(folder: Path, url: str, *flags: str) -> None:
     subprocess.run(sync_command(folder, url, *flags), check=True, stdout=subprocess.DEVNULL)
 
 
-def store_size(client: Client, names: str) -> int:
+def store_size(client: ClusterClient, names: str) -> int:
     return client.request("GET", f"/{names}/_stats/store")["_all"]["primaries"]["store"][
         "size_in_bytes"
     ]
@@ -134,7 +134,7 @@ def windows(corpus: Corpus) -> Iterator[dict[str, str]]:
             yield {"path": document.path, "text": text[start : start + step]}
 
 
-def index_for_bm25(client: Client, corpus: Corpus) -> None:
+def index_for_bm25(client: ClusterClient, corpus: Corpus) -> None:
     """OpenSearch as it comes: its BM25, and its analyser for English and Chinese together."""
     fields = {
         "path": {"type": "keyword"},

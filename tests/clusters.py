@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from greplore import Corpus
 from greplore.cluster.address import Address
-from greplore.cluster.client import Client
+from greplore.cluster.client import ClusterClient
 from greplore.cluster.sync import Sync
 from greplore.formats import ReadOptions
 from greplore.sources.roots import open_stores
@@ -51,7 +51,9 @@ def name_of(url):
 def sync_of(root, url, *, hidden=False, no_ignore=False, include=(), encoding=None, **options):
     rules = Rules(hidden, no_ignore, (include,) if isinstance(include, str) else tuple(include))
     stores = open_stores(root, rules, False, None, None)
-    return Sync(stores, Client(Address.parse(url)), ReadOptions.of(False, encoding), **options)
+    return Sync(
+        stores, ClusterClient(Address.parse(url)), ReadOptions.of(False, encoding), **options
+    )
 
 
 def sync(root, url, **options):

@@ -11,7 +11,7 @@ from support import write_files
 
 from greplore import Corpus
 from greplore.cluster.client import ClusterError
-from greplore.cluster.writer import Part, TakenOverError
+from greplore.cluster.writer import SyncPart, TakenOverError
 from greplore.errors import InputError
 from greplore.sources.store import Listing
 
@@ -76,7 +76,7 @@ def test_odd_paths_and_fields_survive(url, root):
 
 def test_parts_share_the_work(url, root):
     write_files(root, FILES)
-    first, second = (sync_of(root, url, part=Part(n, 2)) for n in (1, 2))
+    first, second = (sync_of(root, url, part=SyncPart(n, 2)) for n in (1, 2))
     sent = first.run().sent
     partial = Corpus(url).search("heron")
     assert 0 < sent == partial.files_searched < 12

@@ -61,9 +61,9 @@ def _sync_from(args: argparse.Namespace) -> "Sync":
     for module in ("opensearchpy", "pyroaring"):
         require(module, "cluster")
     from greplore.cluster.address import Address
-    from greplore.cluster.client import Client
+    from greplore.cluster.client import ClusterClient
     from greplore.cluster.sync import Sync
-    from greplore.cluster.writer import Part
+    from greplore.cluster.writer import SyncPart
 
     *paths, url = args.places
     address = Address.parse(url)
@@ -83,9 +83,9 @@ def _sync_from(args: argparse.Namespace) -> "Sync":
         raise InputError(NOT_A_SOURCE)
     return Sync(
         stores,
-        Client(address),
+        ClusterClient(address),
         ReadOptions.of(args.ocr_language or args.ocr, encodings),
-        part=Part.parse(args.part),
+        part=SyncPart.parse(args.part),
         shards=args.shards,
         replicas=args.replicas,
         allow_empty=args.allow_empty,

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from greplore.backend import Progress, Scope, View
 from greplore.cluster.address import Address
-from greplore.cluster.catalog import Catalog, Head
-from greplore.cluster.client import REQUEST_SECONDS, Client
+from greplore.cluster.catalog import ClusterCatalog, Head
+from greplore.cluster.client import REQUEST_SECONDS, ClusterClient
 from greplore.cluster.pages import PageCache
 from greplore.cluster.records import FileRecord
-from greplore.cluster.snapshot import Snapshot, lost_keys
+from greplore.cluster.snapshot import ClusterSnapshot, lost_keys
 from greplore.cluster.view import ClusterView
 from greplore.deadline import Deadline
 from greplore.errors import InputError, NotFoundError
@@ -27,7 +27,7 @@ _NEVER_SYNCED = (
 
 class _Latest(NamedTuple):
     key: tuple[object, ...]
-    snapshot: Snapshot
+    snapshot: ClusterSnapshot
     view: View
     lost: frozenset[str]
 
@@ -39,8 +39,8 @@ class ClusterBackend:
         self._address, self._prefix = Address.parse(url), prefix
         if COMPANION_FOLDER in self._address.place.split("/"):
             raise InputError(NOT_A_SOURCE)
-        self._client = Client(self._address, options)
-        self._catalog, self._cache = Catalog(self._client), PageCache()
+        self._client = ClusterClient(self._address, options)
+        self._catalog, self._cache = ClusterCatalog(self._client), PageCache()
         self._lock = threading.Lock()
         self._head: Head | None = None
         self._latest: _Latest | None = None
@@ -57,14 +57,14 @@ class ClusterBackend:
         with self._lock:
             known = self._head
             if known and known.identity != head.identity:
-                self._catalog, self._cache = Catalog(self._client), PageCache()
+                self._catalog, self._cache = ClusterCatalog(self._client), PageCache()
             elif known and known.version > head.version:  # another thread saw a later one
                 head = known
             self._head = head = self._catalog.follow(head)
             is_whole = _synced_at(head) is not None
             key = head.identity, head.version, is_whole, lost
             if not (latest := self._latest) or latest.key != key:
-                snapshot = Snapshot(self._client, head, self._files(), lost)
+                snapshot = ClusterSnapshot(self._client, head, self._files(), lost)
                 view = ClusterView(
                     snapshot, self._cache, [_NEVER_SYNCED] * (not is_whole), Scope(), {}
                 )

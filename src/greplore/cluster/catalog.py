@@ -7,7 +7,7 @@ sync has replaced it since. Only that last step changes what readers see.
 from dataclasses import asdict, dataclass, field
 from itertools import islice
 
-from greplore.cluster.client import REQUEST_SECONDS, Client, ClusterError, Json, UnavailableError
+from greplore.cluster.client import REQUEST_SECONDS, ClusterClient, ClusterError, Json, OutageError
 from greplore.cluster.records import FileRecord, unpack_changes
 from greplore.cluster.schema import FORMAT, Indexes, other_format
 
@@ -37,10 +37,10 @@ class Head:
     purged: int = 0  # readers of an earlier version may miss extents
 
 
-class Catalog:
+class ClusterCatalog:
     """A copy of a corpus's list of files. `files` is replaced, and never changed in place."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ClusterClient) -> None:
         self._client = client
         self.index = Indexes.of(client.address.name).catalog
         self.files: dict[str, FileRecord] = {}
@@ -87,7 +87,7 @@ class Catalog:
                 "docs"
             ]:
                 if "error" in entry:
-                    raise UnavailableError(str(self._client.refusal(503, entry["error"])))
+                    raise OutageError(str(self._client.refusal(503, entry["error"])))
                 if not entry["found"]:
                     return False
                 for change in unpack_changes(entry["_source"]["changes"]):

@@ -31,15 +31,15 @@ class ClusterError(GreploreError):
         self.kind = kind  # OpenSearch's name for the error
 
 
-class UnavailableError(ClusterError):
+class OutageError(ClusterError):
     """The same request may work a little later."""
 
 
-class NoAnswerError(UnavailableError):
+class NoAnswerError(OutageError):
     """The time for a request ran out."""
 
 
-class Client:
+class ClusterClient:
     """Threads may share one. `options` go to `opensearchpy.OpenSearch`."""
 
     def __init__(self, address: Address, options: Mapping[str, Any] | None = None) -> None:
@@ -87,7 +87,7 @@ class Client:
             ) from None
         except errors.ConnectionError as error:
             hint = "" if where.uses_tls else " If it uses TLS, write opensearch+https://."
-            raise UnavailableError(
+            raise OutageError(
                 f"Cannot reach {where}: {_cause(error)}. Check that it is running.{hint}"
             ) from None
         except errors.TransportError as error:
@@ -122,7 +122,7 @@ class Client:
         step = "Check the user's rights." if status == 403 else "Check the cluster's health."
         step = step if error or status > 404 else "Check the address and the user's rights."
         is_passing = status in PASSING_STATUSES or kind in _NODE_LEFT
-        return (UnavailableError if is_passing else ClusterError)(
+        return (OutageError if is_passing else ClusterError)(
             f"{where} answered {status}{cause and f' ({cause})'}. {step}", status, kind
         )
 
@@ -152,7 +152,7 @@ def with_patience(seconds: float, attempt: Callable[[], T], *, only_busy: bool =
     while True:
         try:
             return attempt()
-        except UnavailableError as error:
+        except OutageError as error:
             if time.monotonic() + wait > end or (only_busy and error.status != 429):
                 raise
         time.sleep(wait * random.uniform(0.5, 1))

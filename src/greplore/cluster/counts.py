@@ -10,7 +10,7 @@ from greplore.backend import Forms
 from greplore.cluster.client import Json
 from greplore.cluster.phrases import phrase_scans, settled
 from greplore.cluster.requests import Requests
-from greplore.cluster.scan import Hit, Scan, hits_in, merged, scans_for, search_for
+from greplore.cluster.scan import Scan, WindowHit, hits_in, merged, scans_for, search_for
 from greplore.cluster.schema import PART
 from greplore.cluster.snapshot import Search
 from greplore.text.chars import CJK, WORD
@@ -106,7 +106,7 @@ class Occurrences:
     by_file: dict[str, int] = field(default_factory=dict)
     named: set[str] = field(default_factory=set)
     is_listed: bool = True
-    hits: list[Hit] = field(default_factory=list)
+    hits: list[WindowHit] = field(default_factory=list)
 
 
 class TermCounter:
@@ -220,7 +220,7 @@ class TermCounter:
                 path = extents[number >> 32][0]
                 by_file[path] = by_file.get(path, 0) + (number & 0xFFFFFFFF)
 
-    def _add_hits(self, occurrences: Occurrences, forms: Forms, hits: list[Hit]) -> None:
+    def _add_hits(self, occurrences: Occurrences, forms: Forms, hits: list[WindowHit]) -> None:
         occurrences.hits = hits
         occurrences.by_file = dict(matches_by_file(hits) + Counter(occurrences.by_file))
         occurrences.total += sum(hit.matches for hit in hits)
@@ -235,7 +235,7 @@ class TermCounter:
         occurrences.blocks = both
 
 
-def matches_by_file(hits: Iterable[Hit]) -> Counter[str]:
+def matches_by_file(hits: Iterable[WindowHit]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for hit in hits:
         counts[hit.path] += hit.matches

@@ -12,7 +12,7 @@ from greplore.cluster.client import Json
 from greplore.cluster.extents import page_id
 from greplore.cluster.memo import Memo
 from greplore.cluster.records import FileRecord, TextRecord
-from greplore.cluster.snapshot import Snapshot
+from greplore.cluster.snapshot import ClusterSnapshot
 from greplore.sources.store import Entry
 from greplore.structure.headings import Heading
 from greplore.structure.outline import has_outline
@@ -36,7 +36,7 @@ class PageCache:
         self._pages: Memo[PageKey, Json] = Memo(_KEPT_CHARS)
         self._thread = threading.local()
 
-    def get(self, snapshot: Snapshot, keys: Sequence[PageKey]) -> list[Json]:
+    def get(self, snapshot: ClusterSnapshot, keys: Sequence[PageKey]) -> list[Json]:
         found = {key: page for key in keys if (page := self._pages.get(key))}
         if lacking := [key for key in keys if key not in found]:
             lacking = list(dict.fromkeys([*lacking, *self._expected_after(lacking)]))
@@ -99,7 +99,7 @@ class ClusterText(PagedText):
     """A file's text or its markup."""
 
     def __init__(
-        self, snapshot: Snapshot, cache: PageCache, file: FileRecord, text: TextRecord
+        self, snapshot: ClusterSnapshot, cache: PageCache, file: FileRecord, text: TextRecord
     ) -> None:
         self._snapshot, self._cache, self._file, self._text = snapshot, cache, file, text
         self.length, self.line_count = text.length, text.line_count
@@ -142,7 +142,7 @@ class ClusterText(PagedText):
 class ClusterDocument(Document):
     """A file as the cluster holds it."""
 
-    def __init__(self, snapshot: Snapshot, cache: PageCache, path: str) -> None:
+    def __init__(self, snapshot: ClusterSnapshot, cache: PageCache, path: str) -> None:
         self._snapshot, self._cache = snapshot, cache
         self._file = file = snapshot.files[path]
         assert file.body

@@ -10,7 +10,7 @@ from greplore.backend.matches import MARKUP_CHARS, Matcher, find_near, find_phra
 from greplore.cluster.extents import within_context
 from greplore.cluster.pages import keys_for_passage, keys_over
 from greplore.cluster.requests import Requests
-from greplore.cluster.scan import NEEDLES_PER_SCAN, UNSURE, Hit, Scan, any_of, may_hold
+from greplore.cluster.scan import NEEDLES_PER_SCAN, UNSURE, Scan, WindowHit, any_of, may_hold
 from greplore.structure.reading import has_markup
 from greplore.text.phrase import Phrase, Span
 
@@ -58,8 +58,8 @@ def phrase_reach(phrases: Sequence[Phrase]) -> int:
 
 
 def settled(
-    requests: Requests, phrases: Sequence[Phrase], found: Sequence[Sequence[Hit]]
-) -> list[Hit]:
+    requests: Requests, phrases: Sequence[Phrase], found: Sequence[Sequence[WindowHit]]
+) -> list[WindowHit]:
     """From what `phrase_scans` found, the windows with matches, each with its exact count."""
     is_exact = len(found) == 1 and not any(
         phrase.needs_original or within_context(phrase.needle) != phrase.needle
@@ -73,7 +73,9 @@ def settled(
     return sorted([*hits, *_recount(requests, phrases, unsure)]) if unsure else hits
 
 
-def _recount(requests: Requests, phrases: Sequence[Phrase], hits: list[Hit]) -> Iterator[Hit]:
+def _recount(
+    requests: Requests, phrases: Sequence[Phrase], hits: list[WindowHit]
+) -> Iterator[WindowHit]:
     find, reach = partial(find_phrases, phrases), phrase_reach(phrases)
     expect(requests, hits, reach)
     read = 0
@@ -93,9 +95,9 @@ def _recount(requests: Requests, phrases: Sequence[Phrase], hits: list[Hit]) -> 
         yield from (hit._replace(matches=n) for hit, n in zip(run, counts, strict=True) if n)
 
 
-def runs_of(hits: Sequence[Hit], longest: int) -> Iterator[list[Hit]]:
+def runs_of(hits: Sequence[WindowHit], longest: int) -> Iterator[list[WindowHit]]:
     """Sorted hits, grouped where their windows touch."""
-    run: list[Hit] = []
+    run: list[WindowHit] = []
     for hit in hits:
         if run and (
             len(run) == longest or (run[-1].extent, run[-1].end) != (hit.extent, hit.start)
@@ -107,7 +109,7 @@ def runs_of(hits: Sequence[Hit], longest: int) -> Iterator[list[Hit]]:
         yield run
 
 
-def expect(requests: Requests, hits: Sequence[Hit], reach: int) -> None:
+def expect(requests: Requests, hits: Sequence[WindowHit], reach: int) -> None:
     """Say that the text around these windows is about to be read, in this order."""
     keys = []
     for run in runs_of(hits, len(hits)):
@@ -126,7 +128,7 @@ def _starting_in(document: Document, find: Matcher, start: int, end: int, reach:
 
 def matches_of(
     requests: Requests,
-    hits: Sequence[Hit],
+    hits: Sequence[WindowHit],
     files: Mapping[str, FileMatches],
     find: Matcher,
     reach: int,
@@ -139,7 +141,7 @@ def matches_of(
     places = {file.path: at for at, file in enumerate(ordered)}
     fetched: set[str] = set()
 
-    def fetch(some: Sequence[Hit]) -> None:
+    def fetch(some: Sequence[WindowHit]) -> None:
         records = requests.snapshot.files
         requests.fetch([k for h in some for k in keys_for_passage(records[h.path], h.start, h.end)])
 

@@ -97,7 +97,7 @@ _SCRIPTS = {
 UNSURE = -1
 
 
-class Hit(NamedTuple):
+class WindowHit(NamedTuple):
     """A window, its range in its file, and how many matches start in it."""
 
     path: str
@@ -169,9 +169,9 @@ def search_for(requests: Requests, scan: Scan, extents: Json | None = None) -> t
     }
 
 
-def hits_in(requests: Requests, scan: Scan, reply: Json) -> list[Hit]:
+def hits_in(requests: Requests, scan: Scan, reply: Json) -> list[WindowHit]:
     """In order, from the reply to `search_for` and from any more that it takes."""
-    hits: list[Hit] = []
+    hits: list[WindowHit] = []
     waiting: list[tuple[list[int], Json | None]] = [(requests.selection.extents, reply)]
     while waiting:
         extents, found = waiting.pop()
@@ -195,22 +195,22 @@ def hits_in(requests: Requests, scan: Scan, reply: Json) -> list[Hit]:
         for numbers in filter(None, found["aggregations"]["hits"]["value"]):
             for place, span, count in zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True):
                 (extent, number), (start, end) = divmod(place, 1 << 32), divmod(span, 1 << 32)
-                hits.append(Hit(requests.path_of(extent), start, end, extent, number, count))
+                hits.append(WindowHit(requests.path_of(extent), start, end, extent, number, count))
     return sorted(hits)
 
 
-def run_scans(requests: Requests, scans: Sequence[Scan]) -> list[list[Hit]]:
+def run_scans(requests: Requests, scans: Sequence[Scan]) -> list[list[WindowHit]]:
     replies = requests.search([search_for(requests, scan) for scan in scans])
     if replies is None:
         return [[] for _ in scans]
     return [hits_in(requests, scan, reply) for scan, reply in zip(scans, replies, strict=True)]
 
 
-def merged(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
+def merged(lists: Sequence[Sequence[WindowHit]]) -> list[WindowHit]:
     """Each window once, with its matches added up."""
     if len(lists) == 1:
         return list(lists[0])
-    hits: list[Hit] = []
+    hits: list[WindowHit] = []
     for hit in sorted(each for some in lists for each in some):
         if hits and hits[-1][:5] == hit[:5]:
             hit = hit._replace(matches=hit.matches + hits.pop().matches)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from pyroaring import BitMap
 
 from greplore.backend import WINDOW_K1
-from greplore.cluster.client import Client, ClusterError, Json
+from greplore.cluster.client import ClusterClient, ClusterError, Json
 
 # Raise this with any change to the fields, to the catalog, or to how text is folded.
 FORMAT = 1
@@ -105,14 +105,14 @@ def of_extents(extents: Iterable[int]) -> Json:
     return {"terms": {"extent": [b64encode(bitmap.serialize()).decode()], "value_type": "bitmap"}}
 
 
-def other_format(client: Client, found: object) -> ClusterError:
+def other_format(client: ClusterClient, found: object) -> ClusterError:
     return ClusterError(
         f"{client.address} has format {found}, and this greplore has format {FORMAT}. "
         "Use the greplore that made it, or sync to a new name."
     )
 
 
-def missing_indexes(client: Client) -> list[str]:
+def missing_indexes(client: ClusterClient) -> list[str]:
     """Those of a corpus's indexes that do not exist. Raises if another program made one."""
     missing = []
     for name in Indexes.of(client.address.name):
@@ -134,7 +134,7 @@ def missing_indexes(client: Client) -> list[str]:
     return missing
 
 
-def create_index(client: Client, name: str, shards: int, replicas: int) -> None:
+def create_index(client: ClusterClient, name: str, shards: int, replicas: int) -> None:
     names = Indexes.of(client.address.name)
     mappings: Json = {"_meta": {"greplore": FORMAT}, "dynamic": False}
     settings: Json = {"refresh_interval": -1, "similarity": _SIMILARITY, "analysis": _ANALYSIS}
@@ -154,13 +154,13 @@ def create_index(client: Client, name: str, shards: int, replicas: int) -> None:
             raise
 
 
-def set_replicas(client: Client, replicas: int) -> None:
+def set_replicas(client: ClusterClient, replicas: int) -> None:
     names = Indexes.of(client.address.name)
     for name in names:
         client.request("PUT", f"/{name}/_settings", _copies(names, name, replicas))
 
 
-def shard_count(client: Client) -> int:
+def shard_count(client: ClusterClient) -> int:
     name = client.address.name
     settings = client.request("GET", f"/{name}/_settings")[name]["settings"]
     return int(settings["index"]["number_of_shards"])

@@ -31,9 +31,9 @@ from greplore.cluster.phrases import (
     settled,
 )
 from greplore.cluster.requests import Requests
-from greplore.cluster.scan import Hit, Scan, merged, run_scans
+from greplore.cluster.scan import Scan, WindowHit, merged, run_scans
 from greplore.cluster.selection import Selection
-from greplore.cluster.windows import Evidence, best_windows
+from greplore.cluster.windows import QueryCounts, best_windows
 from greplore.deadline import Deadline
 from greplore.structure.reading import has_markup
 from greplore.text.fuzzy import near
@@ -91,7 +91,7 @@ class ClusterSearcher:
     def best_windows(self, query: RankedQuery) -> Iterator[list[Window]]:
         scores = self._file_scores(query)
         terms = self._counter.count([term.forms for term in query.terms])
-        evidence = Evidence(terms, self._counter.count(query.required), *scores)
+        evidence = QueryCounts(terms, self._counter.count(query.required), *scores)
         return best_windows(self._requests, query, evidence)
 
     def find_phrases(self, phrases: Sequence[Phrase]) -> Matches:
@@ -155,7 +155,7 @@ class ClusterSearcher:
         ]
         return (Region(p, max(start - reach, 0), end) for p, start, end in self._regions(kept))
 
-    def _windows_with(self, terms: Sequence[Forms]) -> list[list[Hit]]:
+    def _windows_with(self, terms: Sequence[Forms]) -> list[list[WindowHit]]:
         """For each term, the windows that may have it."""
         plans = []
         for forms in terms:
@@ -170,12 +170,12 @@ class ClusterSearcher:
         found = iter(run_scans(self._requests, [scan for plan in plans for scan in plan]))
         return [merged([next(found) for _ in plan]) for plan in plans]
 
-    def _is_near(self, hit: Hit, places: set[tuple[int, int]], reach: int) -> bool:
+    def _is_near(self, hit: WindowHit, places: set[tuple[int, int]], reach: int) -> bool:
         steps = _in_windows(reach) * (2 if has_markup(hit.path) else 1)
         numbers = range(hit.number - steps, hit.number + steps + 1)
         return any((hit.extent, n) in places for n in numbers) or self._is_at_seam(hit, reach)
 
-    def _is_at_seam(self, hit: Hit, reach: int) -> bool:
+    def _is_at_seam(self, hit: WindowHit, reach: int) -> bool:
         """Whether what stands near a window may lie in another extent of its file."""
         _, file, extent = self._selection.snapshot.extents[hit.extent]
         assert file.body
@@ -191,7 +191,7 @@ class ClusterSearcher:
         self._requests.cache.expect(chain.from_iterable(starts))
         return (Region(path, e.start, e.end) for path, extents in files.items() for e in extents)
 
-    def _regions(self, hits: Sequence[Hit]) -> Iterator[Region]:
+    def _regions(self, hits: Sequence[WindowHit]) -> Iterator[Region]:
         expect(self._requests, hits, _AROUND_REGION_CHARS)
         return (
             Region(run[0].path, run[0].start, run[-1].end) for run in runs_of(hits, _REGION_WINDOWS)

@@ -12,7 +12,7 @@ from greplore.backend.traits import date_and_keywords
 from greplore.cluster.client import Json
 from greplore.cluster.records import ExtentRecord, FileRecord
 from greplore.cluster.schema import of_extents
-from greplore.cluster.snapshot import Snapshot
+from greplore.cluster.snapshot import ClusterSnapshot
 from greplore.sources.store import role_of
 from greplore.text.globs import glob_matcher
 from greplore.text.words import LANGUAGES
@@ -26,7 +26,7 @@ class Selection:
     `traits` keeps what `date_and_keywords` gave for each extent, for all scopes of a snapshot.
     """
 
-    def __init__(self, snapshot: Snapshot, scope: Scope, traits: dict[int, Traits]) -> None:
+    def __init__(self, snapshot: ClusterSnapshot, scope: Scope, traits: dict[int, Traits]) -> None:
         self.snapshot, self._scope, self._traits = snapshot, scope, traits
         self.files: dict[str, list[ExtentRecord]] = {}
         self.second_names: list[str] = []

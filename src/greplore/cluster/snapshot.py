@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from greplore.backend import StaleViewError
-from greplore.cluster.catalog import NOTICE_SECONDS, Catalog, Head
+from greplore.cluster.catalog import NOTICE_SECONDS, ClusterCatalog, Head
 from greplore.cluster.client import (
     REQUEST_SECONDS,
-    Client,
+    ClusterClient,
     ClusterError,
     Json,
-    UnavailableError,
+    OutageError,
     as_lines,
     reason_of,
     with_patience,
@@ -38,7 +38,7 @@ class ShardError(StaleViewError):
     """A shard did not answer. A new view leaves its files out, and says so."""
 
 
-class Snapshot:
+class ClusterSnapshot:
     """Threads may share one.
 
     `files` is keyed by the paths that readers see. `lost` holds the routing keys of the shards
@@ -46,7 +46,11 @@ class Snapshot:
     """
 
     def __init__(
-        self, client: Client, head: Head, files: Mapping[str, FileRecord], lost: frozenset[str]
+        self,
+        client: ClusterClient,
+        head: Head,
+        files: Mapping[str, FileRecord],
+        lost: frozenset[str],
     ) -> None:
         self.indexes = Indexes.of(client.address.name)
         self._client, self._head = client, head
@@ -130,7 +134,7 @@ class Snapshot:
         """Check that what was just read could not have lacked an extent of this version."""
         if (now := time.monotonic()) - self.confirmed_at < NOTICE_SECONDS:
             return
-        head = Catalog(self._client).read_head()[0]
+        head = ClusterCatalog(self._client).read_head()[0]
         if head.identity != self._head.identity or head.purged > self._head.version:
             raise StaleViewError("A sync replaced files while they were being read. Try again.")
         self.confirmed_at = now
@@ -139,7 +143,7 @@ class Snapshot:
 _ALL_KEYS = frozenset(map(routing_of, range(ROUTING_KEYS)))
 
 
-def lost_keys(client: Client, timeout: float) -> frozenset[str]:
+def lost_keys(client: ClusterClient, timeout: float) -> frozenset[str]:
     """The routing keys whose shard has no copy that answers. Raises if that is all of them."""
     lost: set[str] = set()
     for index in Indexes.of(client.address.name)[:2]:
@@ -150,7 +154,7 @@ def lost_keys(client: Client, timeout: float) -> frozenset[str]:
             found = client.request("POST", f"/{index}/_mget", probes, timeout=timeout)["docs"]
             lost.update(key for key, each in zip(_ALL_KEYS, found, strict=True) if "error" in each)
     if lost == _ALL_KEYS:
-        raise UnavailableError(f"No shard of {client.address} answers. Check the cluster's health.")
+        raise OutageError(f"No shard of {client.address} answers. Check the cluster's health.")
     return frozenset(lost)
 
 

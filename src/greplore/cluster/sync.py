@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from greplore.backend import Progress
 from greplore.backend.contents import OUT_OF_MEMORY, Content, ContentReader, decoded
 from greplore.backend.traits import TOO_LARGE, stamps_of
-from greplore.cluster.client import Client
+from greplore.cluster.client import ClusterClient
 from greplore.cluster.extents import FileCutter
 from greplore.cluster.records import Change, FileRecord
 from greplore.cluster.schema import missing_indexes
 from greplore.cluster.upload import Uploader
-from greplore.cluster.writer import CatalogWriter, Part
+from greplore.cluster.writer import CatalogWriter, SyncPart
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ, cannot_read, read_regular
 from greplore.errors import InputError
@@ -53,10 +53,10 @@ class Sync:
     def __init__(
         self,
         stores: Mapping[str, Store],
-        client: Client,
+        client: ClusterClient,
         options: ReadOptions,
         *,
-        part: Part = Part(),  # noqa: B008
+        part: SyncPart = SyncPart(),  # noqa: B008
         shards: int | None = None,
         replicas: int | None = None,
         allow_empty: bool = False,
@@ -132,7 +132,7 @@ class _Pass:
     """One comparison of the stores with the catalog, and the changes that follow from it."""
 
     def __init__(
-        self, writer: CatalogWriter, uploader: Uploader, options: ReadOptions, part: Part
+        self, writer: CatalogWriter, uploader: Uploader, options: ReadOptions, part: SyncPart
     ) -> None:
         self._writer, self._uploader, self._options, self._part = writer, uploader, options, part
         self._known = writer.catalog.files

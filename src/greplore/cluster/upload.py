@@ -4,7 +4,7 @@ import json
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from greplore.cluster.client import Client, Json, UnavailableError, reason_of, with_patience
+from greplore.cluster.client import ClusterClient, Json, OutageError, reason_of, with_patience
 from greplore.cluster.schema import Indexes, routing_of
 
 _BULK_BYTES = 3_000_000
@@ -21,7 +21,7 @@ class Uploader:
     `patience` is how many seconds it goes on trying while the cluster takes nothing.
     """
 
-    def __init__(self, client: Client, patience: float) -> None:
+    def __init__(self, client: ClusterClient, patience: float) -> None:
         self._client, self._patience = client, patience
         self._indexes = Indexes.of(client.address.name)
         self._pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
@@ -79,7 +79,7 @@ class Uploader:
                 refusal = self._client.refusal(outcome["index"]["status"], error)
                 if refusal.status == 400:
                     self.refused[item[0]] = reason_of(error)
-                elif isinstance(refusal, UnavailableError) and len(again) + 1 < len(items):
+                elif isinstance(refusal, OutageError) and len(again) + 1 < len(items):
                     again.append(item)
                 else:
                     raise refusal

@@ -9,7 +9,7 @@ from greplore.backend.traits import SECOND_NAME
 from greplore.cluster.pages import ClusterDocument, PageCache
 from greplore.cluster.searcher import ClusterSearcher
 from greplore.cluster.selection import Selection, Traits, paths_in_scope
-from greplore.cluster.snapshot import Snapshot
+from greplore.cluster.snapshot import ClusterSnapshot
 from greplore.deadline import Deadline
 from greplore.disk import CANNOT_READ
 from greplore.sources.store import Skip, Store
@@ -22,7 +22,7 @@ class ClusterView(View):
 
     def __init__(
         self,
-        snapshot: Snapshot,
+        snapshot: ClusterSnapshot,
         cache: PageCache,
         warnings: Sequence[str],
         scope: Scope,

@@ -43,7 +43,7 @@ return (score + Math.max(file, {LOCAL_TOPIC} * score)) * params.kinds[(int) doc[
 """
 
 
-class Evidence(NamedTuple):
+class QueryCounts(NamedTuple):
     """What is known of a query's terms, and the scores of the files."""
 
     terms: Sequence[Occurrences]
@@ -61,7 +61,7 @@ class _Picked(NamedTuple):
 
 
 def best_windows(
-    requests: Requests, query: RankedQuery, evidence: Evidence
+    requests: Requests, query: RankedQuery, evidence: QueryCounts
 ) -> Iterator[list[Window]]:
     """Each window is lowered by its path's weight, and by `spread` for each better one."""
     if not (body := _search_body(requests, query, evidence)):
@@ -91,7 +91,7 @@ def best_windows(
             yield _read(requests, query, evidence, batch)
 
 
-def _search_body(requests: Requests, query: RankedQuery, evidence: Evidence) -> Json | None:
+def _search_body(requests: Requests, query: RankedQuery, evidence: QueryCounts) -> Json | None:
     should, room = [], _MAX_CLAUSES // max(len(query.terms) + len(query.required), 1)
     for term, found in zip(query.terms, evidence.terms, strict=True):
         if term.in_window and found.total:
@@ -169,7 +169,7 @@ def _required(terms: Sequence[Forms], found: Sequence[Occurrences]) -> Iterator[
 
 
 def _read(
-    requests: Requests, query: RankedQuery, evidence: Evidence, batch: list[_Picked]
+    requests: Requests, query: RankedQuery, evidence: QueryCounts, batch: list[_Picked]
 ) -> list[Window]:
     files = requests.snapshot.files
     ranges = [_with_margins(requests, query, each) for each in batch]
@@ -200,7 +200,12 @@ def _with_margins(requests: Requests, query: RankedQuery, picked: _Picked) -> tu
 
 
 def _windows(
-    requests: Requests, query: RankedQuery, evidence: Evidence, picked: _Picked, low: int, high: int
+    requests: Requests,
+    query: RankedQuery,
+    evidence: QueryCounts,
+    picked: _Picked,
+    low: int,
+    high: int,
 ) -> list[Window]:
     """Terms on the two sides of a heading are not close, so the text is split there."""
     path, file, extent = requests.snapshot.extents[picked.extent]

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self, TypeVar
 
 from pyroaring import BitMap
 
-from greplore.cluster.catalog import NOTICE_SECONDS, Catalog, Head
-from greplore.cluster.client import Client, ClusterError, Json, with_patience
+from greplore.cluster.catalog import NOTICE_SECONDS, ClusterCatalog, Head
+from greplore.cluster.client import ClusterClient, ClusterError, Json, with_patience
 from greplore.cluster.records import Change, pack_changes
 from greplore.cluster.schema import (
     Indexes,
@@ -32,7 +32,7 @@ _SPARE_ENTRIES = 64
 _DELETE_SECONDS = 3600
 
 
-class Part(NamedTuple):
+class SyncPart(NamedTuple):
     """One of several shares of a corpus's files, counted from 1."""
 
     number: int = 1
@@ -54,7 +54,7 @@ class Part(NamedTuple):
     def has(self, path: str) -> bool:
         return zlib.crc32(path.encode("utf-8", "surrogatepass")) % self.total == self.number - 1
 
-    def overlaps(self, other: "Part") -> bool:
+    def overlaps(self, other: "SyncPart") -> bool:
         return self.total != other.total or self.number == other.number
 
 
@@ -68,10 +68,10 @@ class CatalogWriter:
     So a sync that was killed holds up no other, and two at once do no harm.
     """
 
-    def __init__(self, client: Client, part: Part, patience: float) -> None:
+    def __init__(self, client: ClusterClient, part: SyncPart, patience: float) -> None:
         self._client, self._part, self._patience = client, part, patience
         self._indexes = Indexes.of(client.address.name)
-        self.catalog = Catalog(client)
+        self.catalog = ClusterCatalog(client)
         self._name = secrets.token_hex(6)
         self._number: str | None = None
         self._entries = self._commits = 0
@@ -106,7 +106,7 @@ class CatalogWriter:
     def begin(self) -> None:
         def register(head: Head) -> str:
             for number, other in list(head.syncs.items()):
-                if self._part.overlaps(Part.parse(other["part"])):
+                if self._part.overlaps(SyncPart.parse(other["part"])):
                     del head.syncs[number]
                     head.outdated += 1
             number, head.next_sync = str(head.next_sync), head.next_sync + 1
