@@ -52,9 +52,10 @@ def make_corpus(root, back_end, request):
     from greplore import Corpus
 
     if back_end == "cluster":
+        url = request.getfixturevalue("shared_url")  # skips before the extra is needed
         from clusters import KeptInSync
 
-        opener = KeptInSync(request.getfixturevalue("shared_url")).open
+        opener = KeptInSync(url).open
     else:
         opener = Corpus
     return lambda files, **options: opener(write_files(root, files), **options)

@@ -84,7 +84,15 @@ def test_patterns_and_near_spellings(pair):
     patterns = [*map(re.escape, list(slices(files, 1, 12))[:15]), r"\bt\w+t\b", r"^\s+\d", "a|文中"]
     for pattern in (each for each in patterns if not re.search("[\r\n]", each)):
         assert counts(remote, pattern, mode="regex") == counts(local, pattern, mode="regex")
-    for text in ("validatetokem", "kundigungfrist", "thet", "wellknwn cafe", "桂枝湯中又"):
+    for text in (
+        "validatetokem",
+        "kundigungfrist",
+        "thet",
+        "wellknwn cafe",
+        "x" * 120,
+        "validateTokenKündigungsfrist",
+        "桂枝湯中又",
+    ):
         for similarity in (0.5, 0.8):
             options = {"mode": "fuzzy", "similarity": similarity}
             assert counts(remote, text, **options) == counts(local, text, **options), text

@@ -13,6 +13,8 @@ from greplore.text.words import MAX_WORD_CHARS
 # A search may give 65,535 buckets.
 _MAX_WORDS = 60_000
 _PREFIXES_PER_SEARCH = 100
+# Past these, a pattern that says where a piece stands, or how long a word is, is too complex.
+_MAX_PLACED_EDITS, _SHORT_WORD_CHARS = 2, 16
 _ROUNDING = 1e-6
 
 
@@ -46,6 +48,10 @@ def maybe_near(requests: Requests, word: str, similarity: float) -> list[str]:
         letters = "".join(map(_literal, sorted(set(word))))
         return _matching(requests, [f"(.*[{letters}].*)&.{{1,{longest}}}"])
     cuts = [len(word) * at // (edits + 1) for at in range(edits + 2)]
+    if edits > _MAX_PLACED_EDITS:
+        pieces = "|".join(sorted({_literal(word[start:end]) for start, end in pairwise(cuts)}))
+        length = f"&.{{{len(word) - edits},{len(word) + edits}}}" * (len(word) <= _SHORT_WORD_CHARS)
+        return _matching(requests, [f"(.*({pieces}).*){length}"])
     patterns = []
     for start, end in pairwise(cuts):
         rest = len(word) - end
