@@ -99,6 +99,9 @@ def test_no_message_is_lost_to_its_time(memory, root):
         "'password' => '{}'",
         "postgres://me:p@{}@db/shop",
         "密码是 {}",
+        "我的token是{}",
+        "Authorization: Token {}0a1b2c",
+        "export MAILGUN_KEY={}0123456789abcdef",
     ],
 )
 def test_a_password_is_masked_as_people_write_it(memory, root, text):
@@ -132,6 +135,7 @@ def test_amounts_and_code_are_kept(memory, root):
         *("cost per token: 0.000015", "max_password=1024", "password: required", "token: null"),
         *("connect(password=db_password)", "token = self.access_token", "secret=settings.VALUE"),
         *("pad_token=tokenizer.eos_token", "if token == other:", "PWD=/home/ada", "bypass=always"),
+        *("SORT_KEY=created_at", "cache_key=568a723a568a723a568a723a", "这个token是expired"),
         *("password: string;", "Password: wrong again, it says.", "The token is gone"),
     ]
     memory.import_path(write_files(root, {"t.jsonl": row("\n".join(lines))}))

@@ -25,10 +25,14 @@ _NAMED = [
     for pattern in (
         r"://[^\s/:@]{0,200}+:(?P<value>[^\s/]{1,200})@",
         r"\bcurl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])[\"']?[^\s:]{1,200}+:(?P<value>[^\s\"']++)",
-        r"\b(?:bearer|authorization: basic) (?P<value>(?=[a-z-]*+[0-9_.=+/])[\w.~+/=-]{12,}+)",
+        r"\b(?:bearer|authorization: (?:basic|token)) "
+        r"(?P<value>(?=[a-z-]*+[0-9_.=+/])[\w.~+/=-]{12,}+)",
+        # Most keys in code are no secrets, so here the name must be a variable of the environment.
+        r"(?-i:[A-Z]_KEY)=[\"']?(?P<value>(?=[a-z]*+[0-9])[a-z0-9]{20,}+)",
         rf"{_NAME}[\"'*`]{{0,2}}(?:[ \t]*+(?::=|=>|[:=：])(?:\*\* )?[ \t]*+| is ){_VALUE}",
         rf"--(?:[a-z]++-){{0,3}}?{_NAME} (?!-){_VALUE}",
-        r"(?:密码|密钥|口令)[是为:：= ]{1,3}+(?P<value>(?=[a-z]*+[0-9_!@#])[!-~]{6,}+)",
+        r"(?:(?:密码|密钥|口令|令牌)[是为:：= ]{1,3}+|(?:token|password|api[ _-]?key) ?[是为] ?)"
+        r"(?P<value>(?=[a-z]*+[0-9_!@#])[!-~]{6,}+)",
     )
 ]
 # A call or a placeholder in code: `token = os.environ[...]`, `password: <yours>`.
