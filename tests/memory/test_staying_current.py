@@ -34,6 +34,28 @@ def test_a_later_note_comes_with_the_earlier(memory, first, second, query):
     assert f"NEWER than {old}" in Toolbox(memory=memory).call("recall", {"query": query}).text
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "is_update"),
+    [
+        ("Deploys go to Heroku.", "We now deploy to Fly.", True),
+        ("Deploys need two approvals.", "One approval is enough for a deploy now.", True),
+        ("Push straight to develop.", "Never push to develop.", True),
+        ("Dates are parsed with moment.", "Stop using moment in new code.", True),
+        ("部署用 Jenkins。", "部署换回 GitLab CI 了。", True),
+        ("值班的是小王。", "今后值班找小李。", True),
+        ("Push notifications go through Firebase.", "Never push to main.", False),
+        ("The worker process makes thumbnails.", "Stop the worker before a restore.", False),
+        ("The importer reads CSV in batches.", "Old debug code was removed from importer.", False),
+    ],
+)
+def test_an_update_is_told_from_a_note_that_shares_a_word(memory, first, second, is_update):
+    old = memory.add(first, at="2026-01-01")
+    new = memory.remember(second)
+    assert [each.id for each in new.similar] == [old] * is_update
+    assert memory.recall(first).passages[0].newer == (new.id if is_update else None)
+    assert len(memory.tidy()) == is_update
+
+
 def test_remember_stores_a_repeat_once_and_a_fact_that_is_true_again_anew(memory):
     pip = memory.remember("We use pip.").id
     assert memory.remember("We use  pip.\n", tags="py").id == pip and memory.get(pip).tags

@@ -22,7 +22,7 @@ from greplore.sources.store import GLOSSARY_NAME, FieldedText, Listing, role_of
 from greplore.structure.front_matter import Fields
 
 # Raise this whenever the fields or the rules for dates change.
-_VERSION = 5
+_VERSION = 6
 KIND, AUTHOR, SCOPE, TAG, SUPERSEDES = "kind", "author", "scope", "tag", "supersedes"
 PINNED, DIGEST = "pinned", "digest"
 # A statement has its `Subject.key_terms` in the first. Any other memory has the second.

@@ -198,4 +198,7 @@ def _best(scored: Iterable[tuple[float, Record]]) -> list[Record]:
 
 
 def _forms(word: str) -> Forms:
-    return Forms(texts=(word,)) if kind_of(word[0]) & CJK else Forms(words=(word,))
+    """With and without a final "s", so that "deploys" leads to a note that says "deploy"."""
+    if kind_of(word[0]) & CJK:
+        return Forms(texts=(word,))
+    return Forms(words=(word, word[:-1] if word[1:].endswith("s") else f"{word}s"))

@@ -15,6 +15,8 @@ SHARED_WITH_CHANGE = 1 / 3
 # The longer note must not be nearly all about something else.
 _SHARED_OF_LONGER = 0.15
 _MAX_RETIRED_WORDS = 3
+# What an order forbids is a verb and its object.
+_FORBIDDEN_WORDS = 2
 # Notes of up to so many terms are on one subject if they share a single one.
 _TINY_NOTE_TERMS = 2
 # With more words than these, a note has too many terms for that, or for that and a change.
@@ -36,18 +38,22 @@ _GENERAL_WORDS = frozenset(
     )
 )
 _CHANGE = re.compile(
-    rf"\b(?:{'|'.join(_CHANGE_WORDS.split())})\b|改[用为成到]|换[成用到]|不再|现在|迁移|弃用|升级"
+    rf"\b(?:{'|'.join(_CHANGE_WORDS.split())})\b|不再|现在|今后|迁移|弃用|升级"
+    r"|[改换][用为成到回]|(?:调整|提高|增加|延长|降低|减少|缩短)[为成到]"
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b|[不没别]")
 # What follows one of these, or stands before one of those, is no longer so. A bare "not" mostly
 # denies something else, so it counts only as in "uv, not pip" and "do not use pip".
 _RETIRED = re.compile(
     r"(?:\b(?:never|no longer|no more|(?<=, )not|(?:not|don['’]t)(?= us(?:e|ing)\b)"
-    r"|instead of|rather than|stop(?:ped)?|dropped"
-    r"|removed|replace[sd]|(?:switch|mov|migrat|chang)\w*(?: \w+){0,4} (?:from|off))\b"
+    r"|instead of|rather than|stop(?:ped)?|(?:dropped|removed|replace[sd])(?! (?:from|by|with)\b)"
+    r"|(?:switch|mov|migrat|chang)\w*(?: \w+){0,4} (?:from|off))\b"
     r"|(?:不再|不要|别|弃|停)使?用|不再)\s*(?=([^,;:!?()\n，。；]{1,60}))"
-    r"|([\w.-]++) (?:is|are|was|has been) (?:now )?(?:deprecated|retired|gone|replaced|no longer)\b"
+    r"|([\w.-]++) (?:is|are|was|has been) (?:now )?"
+    r"(?:deprecated|retired|gone|replaced|removed|dropped|no longer)\b"
 )
+# An order such as "Never push to main" forbids the whole action, and does not give up "push".
+_FORBIDS = re.compile(r"(?:^|(?<=[.!] )|(?<=\n))(?:never|stop) (?!use\b|\w+ing\b)")
 _GIVES_UP_A_TOOL = re.compile(r"(?:never|not|n['’]t|stop) us(?:e|ing)\b|rather than|[不别停]\w?用")
 # A text that `_RETIRED` matches has one of these. They are found in a tenth of the time.
 _RETIRING_CUES = (
@@ -87,8 +93,13 @@ class Subject:
         """The terms of each thing that it says is given up."""
         if not _may_retire(self._folded):
             return ()
-        phrases = (found[1] or found[2] for found in _RETIRED.finditer(self._folded))
-        return tuple(filter(None, (_first_terms(phrase, self._language) for phrase in phrases)))
+        return tuple(filter(None, map(self._given_up, _RETIRED.finditer(self._folded))))
+
+    def _given_up(self, found: re.Match[str]) -> frozenset[str]:
+        phrase = (found[1] or found[2]).partition(". ")[0]
+        if _FORBIDS.match(self._folded, found.start()):
+            phrase = " ".join(_content_words(phrase, self._language)[:_FORBIDDEN_WORDS])
+        return _first_terms(phrase, self._language)
 
     @property
     def key_terms(self) -> frozenset[str]:
@@ -174,7 +185,7 @@ def _content_words(folded: str, language: str) -> list[str]:
 def _first_terms(phrase: str, language: str) -> frozenset[str]:
     """The first run of content words: "pip" in "use pip for this", or "commit secrets"."""
     words: list[str] = []
-    for kind, run in runs(phrase.partition(". ")[0]):
+    for kind, run in runs(phrase):
         if kind in (WORD, CJK):
             if not (found := _content_words(run, language)) and words:
                 break
