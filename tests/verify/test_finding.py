@@ -108,6 +108,19 @@ def test_a_citation_belongs_to_the_quotation_before_it(answer, expected):
     assert [list(map(str, q.citations)) for q in find_quotations(answer)] == expected
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '- Press `\n- He says "the moon is cheese"\n- Press ` again',
+        '| ` | a tick |\n|---|---|\n| "the moon is cheese" | a lie |\n| ` | a tick |',
+        '## The ` key\nHe says "the moon is cheese" of the ` key.',
+        "He says ❝the moon is cheese❞.",
+    ],
+)
+def test_stray_backticks_and_ornate_marks_hide_no_quotation(answer):
+    assert [each.text for each in find_quotations(answer)] == ["the moon is cheese"]
+
+
 def test_citations_in_code_are_not_citations():
     answer = "See [a.txt:1-2], x[i:5] and `y = [b.txt:3] + 1`."
     [citation] = find_citations(answer)

@@ -23,6 +23,8 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n")
+# Inline code also ends with its list item, heading or table row.
+_BLOCK_BREAK = re.compile(rf"(?m)\n[ \t]*+(?:$|{LIST_MARK}|\|)|^[ \t]*+#+ .*")
 
 
 class CodeBlock(NamedTuple):
@@ -102,9 +104,9 @@ def _code_blocks(text: str) -> Iterator[CodeBlock]:
 
 
 def _code_spans(text: str) -> Iterator[tuple[int, int]]:
-    """A run of backticks is closed by the next of its length in the paragraph."""
+    """A run of backticks is closed by the next of its length in the same block."""
     runs = [found.span() for found in re.finditer(r"(?<!\\)`+", text)]
-    breaks = [found.start() for found in PARAGRAPH_BREAK.finditer(text)] if runs else []
+    breaks = [at for found in _BLOCK_BREAK.finditer(text) for at in found.span()] if runs else []
     starts = defaultdict(list)
     for start, end in runs:
         starts[end - start].append(start)

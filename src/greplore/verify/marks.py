@@ -32,6 +32,7 @@ _CLOSERS = {
     "﹁": "﹂",
     "﹃": "﹄",
     "〝": "〞〟",
+    "❝": "❞",
 }
 MARKS = "".join(sorted({*_CLOSERS, *"".join(_CLOSERS.values())}))
 _SINGLE = "'‘’‚"
