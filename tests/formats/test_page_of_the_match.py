@@ -31,6 +31,8 @@ def test_every_door_gives_the_page_of_the_match(cli, root):
     checked = corpus.verify(answer)
     for found in (*checked.quotes, *checked.figures):
         assert (found.page, found.url[-7:]) == (2, "#page=2")
+    cited = corpus.verify("It climbed [a.pdf:1], and it landed [a.pdf:3-4].").citations
+    assert [each.url[-7:] for each in cited] == ["#page=1", "#page=2"]
     model = ScriptedModel(call("read_file_lines", path="a.pdf"), answer)
     assert [each.page for each in Agent(corpus, model).ask("What landed?").passages] == [2]
 

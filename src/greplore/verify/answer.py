@@ -125,11 +125,13 @@ class _AnswerChecker:
         is_label = answer.endswith(": ", 0, citation.lines_at[0]) and "." not in citation.path
         if is_label and not paths:
             return None
-        reason, path = sources.path_fault(citation), None
+        reason, path, page = sources.path_fault(citation), None, None
         status: ClaimStatus = "absent"
         if len(paths) == 1 and (document := sources.everything.document(paths[0])).role in _OPENED:
             count = document.body.line_count
             path = document.path if 1 <= citation.start_line <= count else None
+            if path and document.page_starts:
+                page = document.page_at(document.body.line_offset(citation.start_line))
             # An editor counts the empty line after the last line break.
             if not reason and not (path and citation.end_line <= count + 1):
                 reason = f'"{document.path}" has {count:,} line{"s" * (count != 1)}.'
@@ -146,6 +148,7 @@ class _AnswerChecker:
             path=path,
             start_line=citation.start_line,
             end_line=citation.end_line,
+            page=page,
         )
 
 

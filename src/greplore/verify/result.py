@@ -109,7 +109,7 @@ class Claim:
     end_line: int | None = None
     source_text: str | None = None  # the real code, or the source's words around a figure
     url: str | None = None
-    page: int | None = None  # of a figure, in a file that has pages
+    page: int | None = None  # of a figure or a citation, in a file that has pages
 
     @property
     def citation(self) -> str | None:
