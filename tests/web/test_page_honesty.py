@@ -159,6 +159,31 @@ def test_a_verdict_goes_when_the_text_or_the_source_changes(visit, root):
     expect(page.locator("#verify-status")).to_have_class("verdict bad")
 
 
+def test_an_answer_loses_its_ticks_when_its_source_changes(visit, root):
+    said = '"lit the lamp at dusk" [facts.md:1]. Oil costs $40 a barrel [facts.md:5].'
+    page = visit("?view=chat", FACTS, model=model_saying(said, "keeper lamp oil barrel"))
+    badge = ask(page, "What of the lamp?")
+    expect(badge).to_have_class(GREEN)
+    write_files(root, {"facts.md": "A new line.\n" + FACTS["facts.md"].replace("dusk", "dawn")})
+    come_back(page)
+    expect(badge).to_have_text("1 figure verified · 1 quotation whose source has changed")
+    expect(page.locator(".quoted.outdated")).to_have_count(1)
+    expect(page.locator(".badge.good, .quoted.good")).to_have_count(0)
+    (root / "facts.md").unlink()
+    page.reload()
+    expect(badge).to_have_text("1 quotation and 1 figure whose source has changed")
+    write_files(root, FACTS)
+    come_back(page)
+    expect(badge).to_have_text("✓ 1 quotation and 1 figure verified")
+
+
+def test_direction_controls_cannot_reorder_what_was_checked(visit):
+    page = visit("?view=verify", FACTS)
+    verify(page, '"The oil costs $\u202e40\u202c a barrel"')  # it would read as $04
+    expect(page.locator(".quoted")).to_contain_text("barrel")
+    assert "\u202e" not in page.text_content("#verdicts")
+
+
 def test_the_reader_gives_the_page_of_the_match_and_follows_the_scrolling(visit):
     def leaf(word):
         return column(

@@ -69,6 +69,25 @@ def test_an_answer_arrives_in_its_own_chat_while_another_is_shown(visit):
     expect(page.locator(".statement > .prose")).to_have_text(TRUE)
 
 
+def test_a_reload_keeps_what_was_typed_and_does_not_blame_the_server(visit):
+    page = visit("?view=debate", model=ScriptedModel(honest))
+    page.fill("#motion", "Are roses worth it?")
+    page.click("nav >> text=Chat")
+    chat(page, "When do I prune?")
+    page.reload()
+    expect(page.locator(".badge")).to_be_visible()
+    expect(page.locator("#question")).to_have_value("")
+    expect(page.locator("#motion")).to_have_value("Are roses worth it?")
+
+    page = visit("?view=chat", model=ScriptedModel(Say("Late.", delay=60)))
+    with page.expect_response("**/api/ask"):
+        send(page, "#question", "When do I prune?")
+    page.fill("#question", "And how")
+    page.reload()
+    expect(page.locator(".statement .tag")).to_have_text("unfinished")
+    expect(page.locator("#question")).to_have_value("And how")
+
+
 def test_a_double_tap_on_stop_only_stops(visit):
     model = ScriptedModel(honest)
     page = visit("?view=chat", model=model, screen=PHONE)

@@ -33,18 +33,19 @@ export const hasEvidence = ({ quotes, code, figures }) =>
 export function badgeOf(answer) {
   const { accepted, abstained, mentions, citations } = answer;
   // Hooks can be turned off, so an accepted answer may still hold a false quotation.
-  const tones = ["good", "failed", "unread", "uncited"];
-  const [good, failed, unread, uncited] = tones.map((tone) => tally(answer, tone));
+  const tones = ["good", "failed", "unread", "uncited", "outdated"];
+  const [good, failed, unread, uncited, outdated] = tones.map((tone) => tally(answer, tone));
   const isBad = !accepted || Boolean(failed);
   // That a source happens to hold the same number is no check of a calculation.
   const isCalculated = uncited && /\[calculated\]/i.test(answer.answer);
-  const isDoubtful = mentions.length > 0 || unread || isCalculated;
+  const isDoubtful = mentions.length > 0 || unread || outdated || isCalculated;
   const parts = [
     !accepted && "not accepted",
     abstained && "found no answer",
     failed && `${failed} not verified`,
     good && `${good} verified`,
     unread && `${unread} not looked up`,
+    outdated && `${outdated} whose source has changed`,
     uncited && `${uncited} not cited`,
     mentions.length > 0 && `${mentions.length} unchecked`,
   ].filter(Boolean);

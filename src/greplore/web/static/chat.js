@@ -3,9 +3,9 @@
 import { address, go } from "./address.js";
 import { stream } from "./api.js";
 import { availablePersonas } from "./choices.js";
-import { byId, failure, fill, onSingleTap, setOptions, submitOnEnter } from "./dom.js";
+import { byId, failure, fill, keepDraft, onSingleTap, setOptions, submitOnEnter } from "./dom.js";
 import { Saved, newId } from "./saved.js";
-import { Statement, UNFINISHED, endingOf, slimmed } from "./statement.js";
+import { Statement, UNFINISHED, endingOf, recheckAll, slimmed } from "./statement.js";
 import { prose } from "./text.js";
 
 const [question, persona, turns] = ["question", "persona", "turns"].map(byId);
@@ -33,6 +33,7 @@ export async function enter() {
 }
 
 export async function refresh() {
+  recheckAll(turns);
   names = await availablePersonas(byId("chat-notes"));
   question.disabled = !names;
   showControls();
@@ -153,5 +154,6 @@ question.form.addEventListener("submit", async (event) => {
   ask(text);
 });
 submitOnEnter(question);
+keepDraft(question);
 persona.addEventListener("change", () => resume(persona.value));
 onSingleTap(stop, () => runs.get(shown.id)?.controller.abort());

@@ -3,9 +3,19 @@
 import { CLOSED, address, go } from "./address.js";
 import { isAbort, stream } from "./api.js";
 import { availablePersonas } from "./choices.js";
-import { byId, el, failure, fill, notice, onSingleTap, setOptions, submitOnEnter } from "./dom.js";
+import {
+  byId,
+  el,
+  failure,
+  fill,
+  keepDraft,
+  notice,
+  onSingleTap,
+  setOptions,
+  submitOnEnter,
+} from "./dom.js";
 import { Saved, newId } from "./saved.js";
-import { Statement, UNFINISHED, endingOf, slimmed } from "./statement.js";
+import { Statement, UNFINISHED, endingOf, recheckAll, slimmed } from "./statement.js";
 import { prose } from "./text.js";
 
 const [motion, floor, notes] = ["motion", "floor", "debate-notes"].map(byId);
@@ -62,6 +72,7 @@ export async function enter() {
 }
 
 export async function refresh() {
+  recheckAll(floor);
   const names = await availablePersonas(notes);
   const choices = (names ?? []).map((name) => [name, name]);
   sides.forEach((side, at) => {
@@ -151,6 +162,7 @@ motion.form.addEventListener("submit", (event) => {
   });
 });
 submitOnEnter(motion);
+keepDraft(motion);
 onSingleTap(stop, () => running?.controller.abort());
 for (const type of ["wheel", "touchmove"])
   addEventListener(type, () => (isFollowing = false), { passive: true });

@@ -70,6 +70,16 @@ export function submitOnEnter(textarea) {
   });
 }
 
+/** What was typed in the box comes back after a reload, in this tab only. */
+export function keepDraft(textarea) {
+  const key = `greplore.${location.pathname}.draft.${textarea.id}`;
+  textarea.value ||= tried(() => sessionStorage.getItem(key)) ?? "";
+  const keep = () => tried(() => sessionStorage.setItem(key, textarea.value));
+  addEventListener("pagehide", keep);
+  // A phone may discard a hidden page without another event.
+  document.addEventListener("visibilitychange", keep);
+}
+
 const DOUBLE_TAP_MS = 600;
 const DOUBLE_TAP_PIXELS = 30;
 
@@ -89,6 +99,15 @@ export function onSingleTap(element, action) {
       addEventListener(type, swallow, { capture: true, signal: listening.signal });
     action();
   });
+}
+
+/** What the action gives, or `otherwise` if the browser's storage is full or switched off. */
+export function tried(action, otherwise) {
+  try {
+    return action();
+  } catch {
+    return otherwise;
+  }
 }
 
 /** A browser may forbid storage, and then a setting lasts as long as the page. */

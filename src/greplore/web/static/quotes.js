@@ -3,7 +3,7 @@
 import { link, opening } from "./address.js";
 import { el } from "./dom.js";
 import { rendered } from "./markdown.js";
-import { spansOf, unitsOf } from "./text.js";
+import { inCheckedOrder, spansOf, unitsOf } from "./text.js";
 import { labelOf, mentionLabel, toneOf } from "./verdicts.js";
 
 // What a model is told to write when it finds nothing, and after a figure that it worked out.
@@ -15,7 +15,7 @@ export function markedText(text, { markdown, quotes, citations, code, figures, m
     return spansOf(text, ranges, (at) => wrap(items[at]));
   };
   const checked = (kind) => (item) => el(`span.${kind}.${toneOf(item)}`, { title: labelOf(item) });
-  return rendered(text, markdown, [
+  return rendered(inCheckedOrder(text), markdown, [
     ...marksOf(mentions, (mention) => el("span.unchecked", { title: mentionLabel(mention) })),
     ...marksOf(quotes, checked("quoted")),
     ...marksOf([...code, ...figures], checked("claimed")),

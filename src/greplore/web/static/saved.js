@@ -5,20 +5,11 @@
 
 import { CLOSED, address, go, link } from "./address.js";
 import { libraryId } from "./changes.js";
-import { button, byId, el, fill, notice, onSingleTap, timeOf } from "./dom.js";
+import { button, byId, el, fill, notice, onSingleTap, timeOf, tried } from "./dom.js";
 
 const TITLE_LENGTH = 120;
 
 export const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
-
-/** What the action gives, or `otherwise` if the browser's storage is full or switched off. */
-function tried(action, otherwise) {
-  try {
-    return action();
-  } catch {
-    return otherwise;
-  }
-}
 
 export class Saved {
   #kind;

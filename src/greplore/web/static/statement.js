@@ -5,17 +5,33 @@ import { warning } from "./advice.js";
 import { isAbort } from "./api.js";
 import { badgeOf, refusalOf } from "./badge.js";
 import { counted, el, failure, fill, timeOf } from "./dom.js";
+import { withOutdated } from "./outdated.js";
 import { markedText } from "./quotes.js";
 import { languageOf } from "./text.js";
 import { caveatTags, verdictList } from "./verdicts.js";
 
 const MOST_PLACES_A_STEP = 3;
 
-/** How a run ended without its answer, in a form that can be stored. */
-export const endingOf = (error) =>
-  isAbort(error) ? { label: "stopped" } : { label: "no answer", message: error.message };
 /** The page was closed while it ran, or it is running in another tab. */
 export const UNFINISHED = { label: "unfinished" };
+
+// Leaving the page cuts its connections, which is no fault of the server's.
+let isLeaving = false;
+addEventListener("beforeunload", () => (isLeaving = true));
+addEventListener("pageshow", () => (isLeaving = false));
+
+/** How a run ended without its answer, in a form that can be stored. */
+export function endingOf(error) {
+  if (isAbort(error)) return { label: "stopped" };
+  return isLeaving ? UNFINISHED : { label: "no answer", message: error.message };
+}
+
+const statements = new WeakMap();
+
+/** Compares the answers within an element with the files as they are now. */
+export function recheckAll(parent) {
+  for (const element of parent.querySelectorAll(".statement")) statements.get(element).recheck();
+}
 
 /** An event with its time, and without the bulk that is never shown, since storage is small. */
 export function slimmed({ arguments: _, ...event }) {
@@ -35,10 +51,15 @@ export class Statement {
   #progress = el("details.steps", { open: true }, this.#summary, this.#steps);
   #calls = new Map();
   #isOver = false;
+  // The answer as it came, as it is drawn, and the elements that draw it.
+  #answer = null;
+  #drawn = null;
+  #parts = [];
 
   constructor(speaker) {
     this.#header = el("header", {}, el("h3", { lang: languageOf(speaker) || "en" }, speaker));
     this.element = el("article.statement", { ariaBusy: "true" }, this.#header, this.#progress);
+    statements.set(this.element, this);
   }
 
   /** Takes an event as `slimmed` gives it. */
@@ -52,6 +73,7 @@ export class Statement {
       this.#step(event.accepted ? "The draft passed its check." : "The draft failed its check.");
     } else if (event.type === "answer") {
       this.#show(event);
+      this.#answer = event;
     }
   }
 
@@ -59,9 +81,17 @@ export class Statement {
   replay(event) {
     try {
       this.hear(event);
+      if (event.type === "answer") this.recheck();
     } catch {
       this.end({ label: "damaged", message: "What the browser kept of this cannot be read." });
     }
+  }
+
+  /** Takes the ticks from what the files no longer say. */
+  async recheck() {
+    if (!this.#answer) return;
+    const now = await withOutdated(this.#answer);
+    if (JSON.stringify(now) !== JSON.stringify(this.#drawn)) this.#show(now);
   }
 
   /** The run is over. Does nothing if the answer came first. */
@@ -97,8 +127,12 @@ export class Statement {
       verdictList(answer, { brief: true }),
     ];
     const time = el("time", { title: "The verdicts are of the files as they were then" });
-    this.#finish(badgeOf(answer), ...caveatTags(answer.quotes), fill(time, timeOf(answer.at)));
+    const tags = [badgeOf(answer), ...caveatTags(answer.quotes), fill(time, timeOf(answer.at))];
+    for (const part of this.#parts) part.remove();
+    this.#finish(...tags);
     this.element.append(...parts.filter(Boolean));
+    this.#parts = [...tags, ...parts].filter(Boolean);
+    this.#drawn = answer;
   }
 }
 

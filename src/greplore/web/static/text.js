@@ -24,6 +24,15 @@ export function spansOf(text, ranges, wrap) {
   }));
 }
 
+/**
+ * Verification ignores direction controls, yet they can make 45 read as 54. So they are blanked,
+ * except for those that right-to-left text needs. Offsets stay as they were.
+ */
+export function inCheckedOrder(text) {
+  const isRightToLeft = /(?=\p{L})[\p{sc=Arabic}\p{sc=Hebrew}]/u.test(text);
+  return text.replace(isRightToLeft ? /[\u202d\u202e]/g : /\p{Bidi_Control}/gu, "\u2060");
+}
+
 /** The same character is drawn differently in each of these languages. "" means unknown. */
 export function languageOf(text) {
   const count = (pattern) => text.slice(0, 4000).match(pattern)?.length ?? 0;

@@ -3,7 +3,7 @@
 import { placeOf } from "./address.js";
 import { reworded } from "./advice.js";
 import { el, timeOf } from "./dom.js";
-import { prose, spansOf } from "./text.js";
+import { inCheckedOrder, prose, spansOf } from "./text.js";
 
 const QUOTATIONS = {
   exact: "exact",
@@ -33,20 +33,23 @@ const MENTIONS = {
   calculation: "the model’s calculation",
   abstention: "says that nothing was found",
 };
-const SIGNS = { good: "✓", failed: "✗", unread: "?", uncited: "·" };
+const SIGNS = { good: "✓", failed: "✗", unread: "?", outdated: "?", uncited: "·" };
 
 /**
  * A quotation is "unread" if it is real, but the model never looked it up. A figure is "uncited" if
- * it only occurs somewhere in the sources, which most short numbers do.
+ * it only occurs somewhere in the sources, which most short numbers do. What was verified in a
+ * passage that has changed since is "outdated".
  */
-export function toneOf({ verified, shown, kind, status, cited }) {
+export function toneOf({ verified, shown, kind, status, cited, outdated }) {
   if (!verified) return "failed";
   if (kind === "figure" && status === "found" && !cited) return "uncited";
+  if (outdated) return "outdated";
   return shown === false ? "unread" : "good";
 }
 
 export function labelOf(item) {
   if (item.own_span) return `citation: ${CITATIONS[item.status]}`;
+  if (toneOf(item) === "outdated") return "its source has changed since it was verified";
   if (!item.kind)
     return toneOf(item) === "unread" ? "real, but not looked up" : QUOTATIONS[item.status];
   const isUncited = toneOf(item) === "uncited";
@@ -96,7 +99,7 @@ function verdictOf(item, brief) {
 function wordsOf(item, brief) {
   const set = (words, ranges = [], tag = "") => {
     const element = prose(
-      words,
+      inCheckedOrder(words),
       spansOf(words, ranges, () => el(tag)),
     );
     element.classList.toggle("code", item.kind === "code");
