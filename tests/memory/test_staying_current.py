@@ -89,7 +89,7 @@ def test_tidy_changes_nothing_unless_told(memory):
         memory.add(text)
     found = [(pair.relation, pair.older.text) for pair in memory.tidy()]
     assert found == [("repeat", texts[0]), ("contradiction", texts[2])]
-    for apply, left in ((None, 5), ("repeats", 4), ("all", 3)):
+    for apply, left in ((False, 5), (True, 4), (True, 4)):
         memory.tidy(apply)
         assert memory.list().total == left
 
@@ -177,10 +177,22 @@ def test_a_repeat_that_supersedes_the_same_note_is_stored_once(memory):
 
 def test_tidy_hands_a_pin_and_tags_down_a_chain(memory):
     memory.add("The pool holds 10 connections.", at="2026-01-01", pinned=True, tags="db")
-    for month, size in enumerate([10, 20, 30], 2):
-        last = memory.add(f"The pool holds {size} connections.", at=f"2026-0{month}-01")
-    memory.tidy("all")
+    for month in (2, 3):
+        last = memory.add("The pool holds 10 connections.", at=f"2026-0{month}-01")
+    memory.tidy(apply=True)
     assert [(r.id, r.pinned, r.tags) for r in memory.list().memories] == [(last, True, ("db",))]
+
+
+def test_a_note_takes_the_pin_of_the_one_it_replaces_unless_told(memory):
+    second = memory.add("Deploy on Tuesdays.", supersedes=memory.add("Deploy daily.", pinned=True))
+    assert memory.get(second).pinned
+    assert not memory.get(memory.add("Deploy at will.", supersedes=second, pinned=False)).pinned
+
+
+def test_a_later_note_that_shares_one_word_by_chance_does_not_lead(memory):
+    fact = memory.add("The mobile app is written in Kotlin with Compose.", at="2026-01-01")
+    memory.add("The app icon was updated.", at="2026-02-01")
+    assert ids(memory, "is it currently written in Kotlin with Compose")[0] == fact
 
 
 def test_a_note_that_cannot_be_deleted_is_a_clear_error(memory, monkeypatch):
@@ -198,7 +210,7 @@ def test_a_note_that_cannot_be_deleted_is_a_clear_error(memory, monkeypatch):
 def test_tidy_hides_no_note_behind_one_of_another_scope(memory, scopes):
     for size, scope in zip((10, 20), scopes, strict=True):
         memory.add(f"The pool holds {size} connections.", scope=scope)
-    assert memory.tidy("all") == [] and memory.list().total == 2
+    assert memory.tidy(True) == [] and memory.list().total == 2
 
 
 def test_notes_of_one_time_are_paired_as_they_were_written(memory):
@@ -206,7 +218,8 @@ def test_notes_of_one_time_are_paired_as_they_were_written(memory):
     memory.add(texts[0], at="2026-01-01", pinned=True)
     *_, third, last = [memory.add(text, at="2026-01-01") for text in texts[1:]]
     assert ids(memory, "30") == [third, last]
-    memory.tidy("all")
+    for pair in reversed(memory.tidy(apply=True)):
+        memory.edit(pair.newer.id, supersedes=pair.older.id)
     assert [(each.id, each.pinned) for each in memory.list().memories] == [(last, True)]
 
 

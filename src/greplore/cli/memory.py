@@ -155,7 +155,7 @@ def _tidy(memory: Memory, args: argparse.Namespace) -> int:
     ]
     _report(args, {"pairs": [pair.to_dict() for pair in pairs]}, lines or ["Nothing to tidy."])
     if not args.json and not all(pair.applied for pair in pairs):
-        note("To hide an older note: greplore memory edit NEWER --supersedes OLDER, or --apply.")
+        note("To hide an older note: greplore memory edit NEWER --supersedes OLDER.")
     return 0
 
 

@@ -35,7 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add.add_argument("--kind", default="manual", help="default: manual")
         add.add_argument("--at", metavar="TIME", help="when it was learnt (default: now)")
         add.add_argument("--supersedes", action="append", metavar="ID", help="a note it replaces")
-        add.add_argument("--pin", action="store_true", dest="pinned", help="start briefs with it")
+        add.add_argument(
+            "--pin", action="store_true", default=None, dest="pinned", help="start briefs with it"
+        )
         _add_labels(add)
 
     edit = action("edit", "change a note in place", "ID")
@@ -54,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_labels(brief)
     _add_labels(action("capture", "as a client's end-of-turn hook, store what was said"))
     tidy = action("tidy", "list likely repeats and contradictions")
-    tidy.add_argument("--apply", choices=("repeats", "all"), help="supersede the older of each")
+    tidy.add_argument("--apply", action="store_true", help="hide the older of each exact repeat")
     tidy.add_argument("--scope", "--memory-scope", help="only this project or team")
 
     recall = action("recall", "find the notes and turns that answer a query", "QUERY")

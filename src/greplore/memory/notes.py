@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Literal
 
 from greplore.errors import InputError
 from greplore.memory import indexing
@@ -69,19 +68,11 @@ def check_no_circle(files: MemoryFiles, note: Record) -> None:
 
 
 def tidy(
-    files: MemoryFiles,
-    filters: MemoryFilters,
-    kinds: Mapping[str, Kind],
-    apply: Literal["repeats", "all"] | None,
+    files: MemoryFiles, filters: MemoryFilters, kinds: Mapping[str, Kind], apply: bool
 ) -> list[NotePair]:
-    """Find the pairs, and have the newer note supersede the older in those that `apply` names."""
+    """Find the pairs. With `apply`, the newer of each repeat supersedes the older."""
     pairs = files.with_snapshot(lambda snapshot: _untidy_pairs(snapshot, filters, kinds))
-    # Repeats first and then the oldest, so that a pin or a tag is handed down a whole chain.
-    for number in sorted(range(len(pairs)), key=lambda n: (pairs[n].relation != "repeat", -n)):
-        pair = pairs[number]
-        if apply == "all" or (apply and pair.relation == "repeat"):
-            pairs[number] = _supersede(files, pair)
-    return pairs
+    return [_supersede(files, p) if apply and p.relation == "repeat" else p for p in pairs]
 
 
 def _untidy_pairs(

@@ -69,6 +69,12 @@ class RelatedNotes:
         is_report = bool(self._kinds.get(later.kind, Kind()).half_life_days)
         return likeness(self.subject(earlier), self.subject(later), needs_change=is_report)
 
+    def is_likely_update(self, earlier: Record, later: Record) -> bool:
+        """One shared word is often chance, unless the later gives it up or has a new figure."""
+        old, new = self.subject(earlier), self.subject(later)
+        has_new_figure = bool(old.numbers and new.numbers - old.numbers)
+        return len(old.terms & new.terms) > 1 or has_new_figure or likeness(old, new) > 1
+
     def subject(self, note: Record) -> Subject:
         if (text := note.turns[0].text) not in self._subjects:
             self._subjects[text] = Subject(text)
@@ -162,7 +168,8 @@ class RelatedNotes:
 def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator[list[Candidate]]:
     """The ranking in groups: each note with the later ones on its subject that are not yet given.
 
-    If the query asks what is current, the newest leads its group.
+    If the query asks what is current, the newest leads its group, if it fits the query too or is a
+    likely update.
     """
     related = RelatedNotes(ranker.snapshot, ranker.view, ranker.kinds)
     notes = {each.path: each for each in ranking if not each.record.is_conversation}
@@ -171,7 +178,7 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
         if first.record.is_conversation:
             yield [first]
         elif first.path not in given:
-            group = [first]
+            group, rivals, is_rival = [first], 1, True
             effort = QUICK if len(given) < _FIRST_RESULTS else SLIGHT
             given.add(first.path)
             while later := next(
@@ -183,11 +190,15 @@ def with_later_notes(ranker: MemoryRanker, ranking: list[Candidate]) -> Iterator
                     break
                 given.add(later.path)
                 group.append(notes.get(later.path) or ranker.candidate(later, 0))
+                is_rival &= later.path in notes or related.is_likely_update(group[-2].record, later)
+                rivals += is_rival
                 group[-1].other_parts["same subject"] = first.score - group[-1].score
                 group[-1].score = first.score
             if ranker.query.wants_current:
-                group.sort(
-                    key=lambda each: (each.identifiers, related.order(each.record)), reverse=True
+                group[:rivals] = sorted(
+                    group[:rivals],
+                    key=lambda each: (each.identifiers, related.order(each.record)),
+                    reverse=True,
                 )
             yield group
 

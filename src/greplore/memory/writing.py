@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from greplore.backend.filters import When
 from greplore.errors import InputError
@@ -45,7 +45,7 @@ class MemoryWriter(MemoryBase):
         author: str | None = None,
         scope: str | None = None,
         tags: Names = (),
-        pinned: bool = False,
+        pinned: bool | None = None,
     ) -> str:
         """Store a note and give its id, without looking at the others. It is then on disk.
 
@@ -57,7 +57,7 @@ class MemoryWriter(MemoryBase):
             author: Who wrote it.
             scope: The project or team that it belongs to.
             tags: Words to filter by.
-            pinned: Put it first in every brief.
+            pinned: Put it first in every brief. By default, if a note that it replaces is.
         """
         labels = self._labels(author, scope, tags)
         return self._files.write(self._note(text, kind, at, supersedes, labels, pinned))
@@ -72,7 +72,7 @@ class MemoryWriter(MemoryBase):
         author: str | None = None,
         scope: str | None = None,
         tags: Names = (),
-        pinned: bool = False,
+        pinned: bool | None = None,
     ) -> Remembered:
         """Store a note unless it is an exact repeat, and give the notes that it may replace.
 
@@ -84,7 +84,7 @@ class MemoryWriter(MemoryBase):
             author: Who wrote it.
             scope: The project or team that it belongs to.
             tags: Words to filter by.
-            pinned: Put it first in every brief.
+            pinned: Put it first in every brief. By default, if a note that it replaces is.
         """
         note = self._note(text, kind, at, supersedes, self._labels(author, scope, tags), pinned)
         filters = MemoryFilters(scope=self.scope)
@@ -111,7 +111,7 @@ class MemoryWriter(MemoryBase):
             at: The new time, against which words such as "yesterday" are then read.
             supersedes: The ids of more notes that it replaces.
             tags: All its tags. An empty list removes them.
-            pinned: Whether every brief starts with it.
+            pinned: Whether every brief starts with it. It takes the pin of a note that it replaces.
         """
         with self._rewriting:
             new = old = self.get(memory_id)
@@ -120,14 +120,17 @@ class MemoryWriter(MemoryBase):
             if text is not None and text != old.text:
                 turns = (Turn(None, checked_text(text), old.at),)
                 new = replace(new, turns=turns, generated=(), author=self.author or old.author)
-            replaced = dict.fromkeys([*old.supersedes, *self._known_ids(supersedes)])
+            others = list(map(self.get, checked_names("id", supersedes)))
+            replaced = dict.fromkeys([*old.supersedes, *(each.id for each in others)])
+            if pinned is None:
+                pinned = any(each.pinned for each in (old, *others))
             new = replace(
                 new,
                 kind=old.kind if kind is None else self._note_kind(kind),
                 at=old.at if at is None else moment(at),
                 supersedes=tuple(replaced),
                 tags=old.tags if tags is None else checked_names("tag", tags),
-                pinned=old.pinned if pinned is None else checked_flag("pinned", pinned),
+                pinned=checked_flag("pinned", pinned),
             )
             if supersedes:
                 notes.check_no_circle(self._files, new)
@@ -168,18 +171,15 @@ class MemoryWriter(MemoryBase):
         )
         return self._files.update(conversation)
 
-    def tidy(
-        self, apply: Literal["repeats", "all"] | None = None, *, scope: str | None = None
-    ) -> list[NotePair]:
+    def tidy(self, apply: bool = False, *, scope: str | None = None) -> list[NotePair]:
         """Pairs of notes that seem to repeat or contradict each other.
 
         Args:
-            apply: Have the newer note supersede the older, in exact "repeats" or in "all" pairs.
-                By default nothing is changed, and nothing is ever deleted.
+            apply: Have the newer of each exact repeat supersede the older. Other pairs may both
+                be true, so they are left for `edit`. Nothing is ever deleted.
             scope: Only notes of this scope.
         """
-        if apply not in (None, "repeats", "all"):
-            raise InputError(f'apply is {apply!r}. Use "repeats" or "all".')
+        apply = checked_flag("apply", apply)
         filters, kinds = self._filters(scope=scope), self.kinds
         with self._rewriting:
             return notes.tidy(self._files, filters, kinds, apply)
@@ -278,20 +278,20 @@ class MemoryWriter(MemoryBase):
         at: When | None,
         supersedes: Names,
         labels: Labels,
-        pinned: bool,
+        pinned: bool | None,
     ) -> Record:
         when = moment_or_now(at)
         memory_id = new_id(when, is_now=at is None)
+        replaced = list(map(self.get, checked_names("id", supersedes)))
+        if pinned is None:
+            pinned = any(old.pinned for old in replaced)
         return Record(
             id=memory_id,
             turns=(Turn(None, checked_text(text), when),),
             kind=self._note_kind(kind),
             at=when,
             path=file_name(memory_id),
-            supersedes=self._known_ids(supersedes),
+            supersedes=tuple(old.id for old in replaced),
             pinned=checked_flag("pinned", pinned),
             **labels,
         )
-
-    def _known_ids(self, ids: Names) -> tuple[str, ...]:
-        return tuple(self.get(each).id for each in checked_names("id", ids))

@@ -175,7 +175,6 @@ def remember(
     tags = tags or [tag for old in olds for tag in old.tags]
     scope = scope or (olds[0].scope if olds else None)
     kind = kind or next((old.kind for old in olds if old.kind in _note_kinds(memory)), "manual")
-    pinned = any(old.pinned for old in olds) if pinned is None else pinned
     saved = memory.remember(
         text,
         kind,
