@@ -308,3 +308,9 @@ def test_a_figure_on_the_cited_line_comes_before_one_beside_it(claimed, status):
         if claim.kind == "figure"
     ]
     assert (claim.status, claim.start_line) == (status, 2)
+
+
+def test_a_control_that_shows_the_words_backwards_is_an_alteration():
+    corpus = Corpus.from_documents({"a.txt": "The fee is 45 crowns for each vessel."})
+    assert corpus.verify('"The fee is \u200e45 crowns for each vessel"').verified
+    assert not corpus.verify('"The fee is \u202e45\u202c crowns for each vessel"').verified

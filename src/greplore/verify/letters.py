@@ -18,6 +18,8 @@ from greplore.text.scripts import HALF_SPACE, TATWEEL
 from greplore.verify.edges import VOICING_MARKS
 
 _LINE_END_HYPHEN = re.compile(rf"[{HYPHENS}][ \t]*[\r\n][\s>]*")
+# This unseen control shows what follows it backwards, so that 45 reads 54.
+_REVERSES = "\u202e"
 _NUMBER_MARKS = ".,:/"
 _SOFT_CHARS = " -*_`"
 _IS_HARD = bytes(chr(code) not in _SOFT_CHARS for code in range(256))
@@ -59,6 +61,8 @@ class Letters:
         # Half of a ligature is no edge.
         beside = [n for n in (at - 1, at + length) if 0 <= n < len(self.text)]
         if any(self.origins[n] in (origins[0], origins[-1]) and self._is_word(n) for n in beside):
+            return False
+        if _REVERSES in wanted.original and _REVERSES not in self.original:
             return False
         if not keeps_spelling(self.original, *self.span(at, length), wanted.original):
             return False
