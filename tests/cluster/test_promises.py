@@ -11,6 +11,7 @@ from support import write_files
 
 from greplore import Corpus
 from greplore.cluster.client import ClusterError
+from greplore.cluster.writer import SyncPart
 from greplore.errors import GreploreError
 
 OPEN = {
@@ -146,6 +147,21 @@ def test_a_missing_shard_is_reported(cluster, root, cli_in_process):
     assert corpus.restrict([result.passages[0].path]).search("heron").complete
     done = cli_in_process("grep", "-r", "heron", url)
     assert done.returncode == 2 and "missing" in done.stderr
+
+
+def test_a_true_quotation_is_not_corrected_from_half_a_corpus(cluster, root, tmp_path):
+    url = cluster.new_url()
+    sync(write_files(root, OPEN), url, part=SyncPart(1, 2))
+    path = next(path for path in OPEN if SyncPart(2, 2).has(path))
+    words, corpus = OPEN[path].partition(".")[0], Corpus(url)
+    answer = f'It says "{words}" [{path}:1].'
+    result = corpus.verify(answer, fix=True)
+    assert [(quote.status, quote.closest) for quote in result.quotes] == [("unchecked", None)]
+    assert result.fixed.replace(" **[unverified]**", "") == answer
+
+    write_files(tmp_path, {"a.soul.md": f'You say **"{words}"**.\n'})
+    assert not corpus.lint(tmp_path / "a.soul.md", fix=True).clean
+    assert f'**"{words}"**' in (tmp_path / "a.soul.md").read_text()
 
 
 def test_a_time_out_is_reported(cluster, url):

@@ -113,6 +113,8 @@ class _AnswerChecker:
         prose = read_answer(answer := unmarked(answer))
         quotations = self._wanted(quotations_in(answer, prose))
         result = self.check(answer, prose)
+        if self._sources.scope.is_partial:
+            result = _without_failures(result)
         answer = mended(answer, result, quotations, prose.citations, self._sources)
         return marked(answer, self.check(answer, read_answer(answer)))
 
@@ -161,15 +163,14 @@ def _limited(claims: Iterable[Claim | None]) -> list[Claim]:
     return first
 
 
-def _without_absent(result: Verification) -> Verification:
-    """What was not found may be in the files that the index lacks."""
+def _without_failures(result: Verification) -> Verification:
+    """What failed may stand word for word in the files that the index lacks.
+
+    So a likeness in another file is no correction, and is not offered as one.
+    """
 
     def doubted(found: list[C]) -> list[C]:
-        reason = "Some sources could not be searched."
-        return [
-            replace(each, status="unchecked", reason=reason) if each.status == "absent" else each
-            for each in found
-        ]
+        return [each if each.verified else _unchecked(each) for each in found]
 
     return replace(
         result,
@@ -180,10 +181,28 @@ def _without_absent(result: Verification) -> Verification:
     )
 
 
+def _unchecked(verdict: C) -> C:
+    reason = "Some sources could not be searched."
+    text, span, cited = verdict.text, verdict.span, verdict.cited
+    if isinstance(verdict, Quote):
+        return Quote(
+            text=text, span=span, cited=cited, status="unchecked", verified=False, reason=reason
+        )
+    return Claim(
+        kind=verdict.kind,
+        text=text,
+        span=span,
+        cited=cited,
+        status="unchecked",
+        verified=False,
+        reason=reason,
+    )
+
+
 def _with_warnings(result: Verification, sources: Sources) -> Verification:
     scope = sources.scope
     if scope.is_partial:
-        result = _without_absent(result)
+        result = _without_failures(result)
     warnings = [*scope.warnings, *dict.fromkeys(sources.warnings)]
     counted: list[Quote | Claim] = [*result.quotes, *(result.claims if result.strict else ())]
     statuses = {each.status for each in counted}

@@ -138,7 +138,8 @@ def _fixed(text: str, result: Verification, verify: Callable[[str], Verification
 def _undressed(text: str, quote: Quote) -> tuple[int, int, str] | None:
     """For a span in both marks and emphasis, the range to replace and its replacement."""
     start, end = quote.span
-    if quote.status == "misattributed" or text[start] not in MARKS or text[end - 1] not in MARKS:
+    may_be_real = quote.status in ("misattributed", "unchecked")
+    if may_be_real or text[start] not in MARKS or text[end - 1] not in MARKS:
         return None
     phrase = text[start + 1 : end - 1].strip()
     inside = _EMPHASISED.fullmatch(phrase)
