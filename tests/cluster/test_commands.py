@@ -80,11 +80,35 @@ def test_compile_is_refused(synced, cli_in_process):
     assert done.returncode == 2 and "Compile its folder" in done.stderr
 
 
-def test_the_tools_say_when_the_last_sync_was(synced):
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("knowledge_search", {"query": "owl"}),
+        ("grep", {"pattern": "owl"}),
+        ("search_files", {"pattern": "owl*"}),
+        ("list_directory", {"path": "birds"}),
+    ],
+)
+def test_the_tools_say_when_the_last_sync_was(synced, tool, arguments):
     from greplore.tools import Toolbox
 
-    reply = Toolbox(Corpus(synced[1])).call("knowledge_search", {"query": "owl"})
-    assert "eats mice" in reply.text and "its last sync" in reply.text
+    reply = Toolbox(Corpus(synced[1])).call(tool, arguments)
+    assert "owl.txt" in reply.text and "its last sync" in reply.text
+
+
+@pytest.mark.parametrize("flags", ["-n", "-r"])
+def test_grep_says_why_a_file_was_skipped(cluster, root, cli_in_process, flags):
+    url = cluster.new_url()
+    sync(write_files(root, {"a.txt": "fish", "b.bin": b"\0" * 99}), url)
+    done = cli_in_process("grep", flags, "fish", f"{url}/b.bin")
+    assert done.returncode == 2 and f"{url}/b.bin: binary" in done.stderr
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_a_dry_run_shows_no_password(cli_in_process, root, client):
+    url = "opensearch://me:hunter2@127.0.0.1:1/a"
+    done = cli_in_process("install", client, url, "--project", "--hook", "--dry-run", cwd=root)
+    assert "opensearch://127.0.0.1:1/a" in done.stdout and "hunter2" not in done.stdout
 
 
 def test_a_persona_answers_with_checked_quotations(synced):

@@ -19,7 +19,7 @@ from greplore.cli.options import (
     names_a_corpus,
 )
 from greplore.cli.output import note, printable
-from greplore.errors import InputError
+from greplore.errors import InputError, without_login
 from greplore.integrations.clients import CLIENT_NAMES, find_client
 from greplore.integrations.install import ClientHook, Installation, SettingsChange
 
@@ -86,7 +86,7 @@ def carry_out(plan: SettingsChange, args: argparse.Namespace, if_unchanged: str)
         plan.apply(private=not args.project)
     for file in changed:
         verb = "Removed" if not file.text else "Changed" if file.old_text else "Wrote"
-        print(printable(file.diff() if args.dry_run else f"{verb} {file.path}"))
+        print(printable(without_login(file.diff()) if args.dry_run else f"{verb} {file.path}"))
     if not changed:
         print(if_unchanged)
     for message in dict.fromkeys(plan.notes):

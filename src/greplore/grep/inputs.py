@@ -129,6 +129,8 @@ class Opener(NamedTuple):
             root = re.sub("://[^/]*@", "://", root, count=1)
         if is_remote and len(view) == 1 and root.endswith(f"/{view.paths[0]}"):
             yield Input(root, _indexed_text(view, view.paths[0]))
+        elif is_remote and (reason := _why_skipped(view, root)):
+            yield Input(root, _failing(reason.removeprefix(f"{CANNOT_READ}: ")))
         elif self.is_recursive:
             yield from self._of_view(view, root and f"{root.rstrip('/')}/", is_remote)
         else:
@@ -189,6 +191,13 @@ class Opener(NamedTuple):
             )
             return not any(text in found for text in texts)
         return False
+
+
+def _why_skipped(view: View, root: str) -> str | None:
+    """The cause, if a root is one file and that was skipped."""
+    if len(view) or len(view.skipped) != 1 or not root.endswith(f"/{view.skipped[0].path}"):
+        return None
+    return view.skipped[0].reason
 
 
 def _is_mail(view: View, path: str) -> bool:

@@ -33,6 +33,8 @@ def list_directory(corpus: Corpus, call: Call, path: str = ".", offset: int = 0)
         page.note(f"Not listed or readable: {summarise_skips(unnamed)}.")
     for warning in view.warnings:
         page.note(f"Incomplete: {warning}")
+    for notice in corpus._backend.notices():
+        page.note(f"Note: {notice}")
     if offset >= len(rows):
         return page.reply("Try a lower offset." if rows else "No file here can be read.")
     return page.add_rows(rows[offset : offset + _most_rows(call)], "entry", len(rows), offset)
@@ -92,6 +94,8 @@ def search_files(
     page = ReplyBuilder(call)
     for warning in view.warnings:
         page.note(f"Incomplete: {warning}")
+    for notice in corpus._backend.notices():
+        page.note(f"Note: {notice}")
     if not found:
         wider = "" if recursive else " Set recursive to look in subfolders."
         page.head(f"No file name matches.{wider}")

@@ -63,6 +63,8 @@ def grep(
         page, deadline = ReplyBuilder(call), Deadline(REGEX_SECONDS)
         for warning in view.warnings:
             page.note(f"Incomplete: {warning}")
+        for notice in corpus._backend.notices():
+            page.note(f"Note: {notice}")
         if view.skipped:
             page.note(f"Not searched: {summarise_skips(view.skipped)}.")
         if not len(view):
