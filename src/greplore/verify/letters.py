@@ -13,8 +13,8 @@ from typing import Any
 
 from greplore.text.chars import HYPHENS, WIDE, WORD, fold_char, kind_of
 from greplore.text.fold import fold
-from greplore.text.languages.spelling import keeps_spelling
 from greplore.text.scripts import HALF_SPACE, TATWEEL
+from greplore.text.spelling import keeps_spelling
 from greplore.verify.edges import VOICING_MARKS
 
 _LINE_END_HYPHEN = re.compile(rf"[{HYPHENS}][ \t]*[\r\n][\s>]*")
