@@ -125,3 +125,10 @@ def test_two_readers_of_one_cache_follow_a_few_changes_among_many_files(small_ex
         )
         assert {file.path: file.count for file in result.files} == lamps
         assert result.complete
+
+
+def test_a_phrase_may_start_in_the_block_before_its_line_end_hyphen(make_corpus):
+    phrase = "a keeper of the very well-known lamp"
+    text = phrase.replace("-", "-\n")
+    files = {f"{n}.txt": f"{'oil ' * n}{text} {'wick ' * 200}" for n in range(138, 152)}
+    assert make_corpus(files).search(phrase, mode="phrase").total_matches == len(files)

@@ -131,9 +131,10 @@ def _blocks_of_any(needles: Sequence[Needle], segment: int) -> Sequence[int]:
 def _near_joins(segment: Segment, joined: Needle, at: int, reach: int) -> Iterator[int]:
     """The blocks in which a phrase might start, were one of its hyphens at a line's end."""
     if (joins := set(segment.numbers("joined"))) and (scanner := joined.scan(at)):
-        for block in joins.intersection(scanner.blocks.to_array()):
-            first = segment.first_blocks[segment.block_extents[block]]
-            yield from range(max(block - reach, first), block + 1)
+        for block in set(scanner.blocks.to_array()):
+            if not joins.isdisjoint(range(block, block + joined.reach + 1)):
+                first = segment.first_blocks[segment.block_extents[block]]
+                yield from range(max(block - reach, first), block + 1)
 
 
 def _recount(
