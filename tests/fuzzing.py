@@ -60,7 +60,7 @@ def fuzz_indexer(seed):
     for _ in range(4):
         start = rng.randrange(len(text))
         phrase = Phrase(text[start : start + rng.choice([1, 2, 3, 5, 9, 30])])
-        if phrase.needle and not phrase.needs_original and len(phrase.hyphenated) == 1:
+        if phrase.needle:
             found = corpus.search(phrase.text, mode="phrase", limit=2).total_matches
             assert found == len(phrase.find(text)), (seed, phrase.text)
         if phrase.text.strip():
