@@ -135,6 +135,19 @@ def test_a_server_needs_no_copy_of_the_files(synced):
     assert replies[0] == replies[1]
 
 
+def test_the_revision_follows_a_change_to_markup_alone(cluster, root):
+    from fastapi.testclient import TestClient
+
+    from greplore.web import create_app
+
+    url, revisions = cluster.new_url(), set()
+    for name in ("one", "two"):
+        sync(write_files(root, {"a.html": f'<p class="{name}">Fish</p>'}), url)
+        with TestClient(create_app(url), base_url="http://127.0.0.1") as client:
+            revisions.add(client.get("/api/revision").json()["revision"])
+    assert len(revisions) == 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

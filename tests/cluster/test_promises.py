@@ -106,6 +106,15 @@ def test_a_query_that_a_sync_overtakes_starts_again(cluster, root):
     assert [p.text for p in result.passages] == ["The new heron."] and result.complete
 
 
+def test_what_an_earlier_query_meant_to_read_is_not_fetched_after_a_sync(cluster, root):
+    url, files = cluster.new_url(), {f"{n}.txt": "The heron waits.\n" for n in range(100, 180)}
+    sync(write_files(root, files), url)
+    corpus = Corpus(url)
+    assert corpus.verify('"The heron waits"').verified  # it stops at the first of many places
+    sync(write_files(root, {"179.txt": "An egret.\n"}), url)
+    assert "heron" in corpus.read("178.txt").text
+
+
 def test_a_question_takes_a_handful_of_requests(cluster, url, monkeypatch):
     monkeypatch.setattr("greplore.cluster.snapshot.NOTICE_SECONDS", 1000)  # however slow it runs
     with proxy(cluster) as (address, seen):

@@ -149,6 +149,22 @@ def test_it_backs_off_and_reports_what_was_refused(cluster, url, root):
     assert sync(root, url).sent == 1 and Corpus(url).search("heron").complete
 
 
+def test_it_waits_for_a_cluster_that_is_busy_from_the_start(cluster, url, root):
+    refused = set()
+
+    def refuse_each_once(method, path, data, forward):
+        if (request := (method, path.partition("?")[0])) not in refused:
+            refused.add(request)
+            return 429, {"error": {"type": "circuit_breaking_exception"}}
+        return None
+
+    sync(write_files(root, FILES), url)
+    with proxy(cluster, refuse_each_once) as (address, _):
+        write_files(root, {"notes/1.txt": "An egret."})
+        assert sync(root, f"opensearch://{address}/{name_of(url)}").sent == 1
+    assert Corpus(url).search("egret").passages
+
+
 def test_a_source_out_of_reach_empties_nothing(url, root, tmp_path, cli_in_process, monkeypatch):
     sync(write_files(root, {**FILES, "top.txt": "top"}), url)
     (tmp_path / "unmounted").mkdir()

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -39,7 +40,7 @@ class PageCache:
     def get(self, snapshot: ClusterSnapshot, keys: Sequence[PageKey]) -> list[Json]:
         found = {key: page for key in keys if (page := self._pages.get(key))}
         if lacking := [key for key in keys if key not in found]:
-            lacking = list(dict.fromkeys([*lacking, *self._expected_after(lacking)]))
+            lacking = list(dict.fromkeys([*lacking, *self._expected_after(snapshot, lacking)]))
             for first in range(0, len(lacking), _PAGES_PER_REQUEST):
                 some = lacking[first : first + _PAGES_PER_REQUEST]
                 for key, page in zip(
@@ -49,11 +50,15 @@ class PageCache:
                     self._pages.put(key, page, _size_of(page))
         return [found[key] for key in keys]
 
-    def expect(self, keys: Iterable[PageKey]) -> None:
+    def expect(self, snapshot: ClusterSnapshot, keys: Iterable[PageKey]) -> None:
         """Say which pages this thread may read, in order. Reading one then fetches the next too."""
         self._thread.unread, self._thread.ahead = keys, _FIRST_READ_AHEAD
+        self._thread.snapshot = weakref.ref(snapshot)
 
-    def _expected_after(self, keys: Sequence[PageKey]) -> list[PageKey]:
+    def _expected_after(self, snapshot: ClusterSnapshot, keys: Sequence[PageKey]) -> list[PageKey]:
+        # The pages that were expected of another version may be deleted, or on a lost shard.
+        if not hasattr(self._thread, "snapshot") or self._thread.snapshot() is not snapshot:
+            return []
         if (unread := vars(self._thread).pop("unread", None)) is not None:
             self._thread.order = list(dict.fromkeys(unread))
             self._thread.places = {key: at for at, key in enumerate(self._thread.order)}
@@ -147,7 +152,7 @@ class ClusterDocument(Document):
         self._file = file = snapshot.files[path]
         assert file.body
         # The digests stand for the text, so the stamp outlives a copy or a `touch` of the file.
-        stamp = " ".join(extent.digest for extent in file.body.extents)
+        stamp = " ".join(extent.digest for extent in file.extents)
         self.path, self.entry, self.location = path, Entry(stamp, file.size, file.modified), None
         self._first_extent = file.body.extents[0]
         self._body = ClusterText(snapshot, cache, file, file.body)

@@ -116,7 +116,7 @@ def expect(requests: Requests, hits: Sequence[WindowHit], reach: int) -> None:
         file = requests.snapshot.files[run[0].path]
         margin = reach + _EDGE_CHARS + MARKUP_CHARS * has_markup(file.path)
         keys += keys_over(file, file.body, run[0].start - margin, run[-1].end + margin)
-    requests.cache.expect(keys)
+    requests.cache.expect(requests.snapshot, keys)
 
 
 def _starting_in(document: Document, find: Matcher, start: int, end: int, reach: int) -> list[Span]:

@@ -188,7 +188,7 @@ class ClusterSearcher:
         files = self._selection.files
         records = self._selection.snapshot.files
         starts = (keys_over(records[p], records[p].body, 0, _SMALL_FILE_CHARS) for p in files)
-        self._requests.cache.expect(chain.from_iterable(starts))
+        self._requests.cache.expect(self._selection.snapshot, chain.from_iterable(starts))
         return (Region(path, e.start, e.end) for path, extents in files.items() for e in extents)
 
     def _regions(self, hits: Sequence[WindowHit]) -> Iterator[Region]:

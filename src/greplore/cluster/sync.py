@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from greplore.backend import Progress
 from greplore.backend.contents import OUT_OF_MEMORY, Content, ContentReader, decoded
 from greplore.backend.traits import TOO_LARGE, stamps_of
-from greplore.cluster.client import ClusterClient
+from greplore.cluster.client import ClusterClient, with_patience
 from greplore.cluster.extents import FileCutter
 from greplore.cluster.records import Change, FileRecord
 from greplore.cluster.schema import missing_indexes
@@ -83,13 +83,8 @@ class Sync:
         has_chores = started >= self._chores_due
         if self._settled == list(listings.values()) and not has_chores:
             return SyncReport()
-        # Writing to an index that someone has deleted would make it anew, with the wrong fields.
-        if not self._has_begun or missing_indexes(self._client):
-            self._writer.prepare(*self._layout)
-            self._writer.catalog.follow(self._writer.catalog.read_head()[0])
-            self._refuse_to_empty(listings)
-            self._writer.begin()
-            self._has_begun = True
+        # A cluster that cannot be reached at all is reported at once: the URL may be mistyped.
+        with_patience(self._patience, lambda: self._begin(listings), only_busy=True)
         self._settled = []
         self._writer.catch_up()
         self._refuse_to_empty(listings)
@@ -113,6 +108,15 @@ class Sync:
         if self._has_begun and not self._was_cut_short:  # or the next sync does this
             self._writer.clean_up()
             self._writer.end()
+
+    def _begin(self, listings: Mapping[str, Listing]) -> None:
+        # Writing to an index that someone has deleted would make it anew, with the wrong fields.
+        if not self._has_begun or missing_indexes(self._client):
+            self._writer.prepare(*self._layout)
+            self._writer.catalog.follow(self._writer.catalog.read_head()[0])
+            self._refuse_to_empty(listings)
+            self._writer.begin()
+            self._has_begun = True
 
     def _refuse_to_empty(self, listings: Mapping[str, Listing]) -> None:
         """A disk that is not mounted looks like an empty folder."""

@@ -180,7 +180,7 @@ def _read(
     ]
     around = (keys_for_passage(files[each.path], each.start, each.end) for each in batch)
     requests.fetch(keys + [key for some in islice(around, _LIKELY_SHOWN) for key in some])
-    requests.cache.expect(key for some in around for key in some)
+    requests.cache.expect(requests.snapshot, (key for some in around for key in some))
     return [
         window
         for each, (low, high) in zip(batch, ranges, strict=True)
