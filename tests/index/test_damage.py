@@ -1,10 +1,12 @@
 """No odd text and no damaged segment crashes the core, or changes a result in silence."""
 
+from array import array
+
 import pytest
-from fuzzing import SegmentFuzzer, fuzz_fold, fuzz_indexer
+from fuzzing import EDGE_VALUES, SegmentFuzzer, fuzz_fold, fuzz_indexer
 
 from greplore import Corpus
-from greplore.index.checksums import PAGE_SIZE
+from greplore.index.checksums import PAGE_SIZE, page_checksums
 
 
 def test_any_text_folds_with_a_sound_map():
@@ -47,3 +49,13 @@ def test_one_flipped_bit_in_a_large_segment_is_noticed_when_it_is_read(
     result = Corpus(root).search("a rare wick", mode="phrase")
     assert (result.total_matches, result.complete) == (1, True)
     assert not segment.exists()
+
+
+def test_no_common_value_passes_for_another():
+    pages = [array("i", [7, value, *[0] * 1022]) for value in EDGE_VALUES]
+    assert len({page_checksums(page)[0] for page in pages}) == len(pages)
+
+
+def test_a_query_that_would_fold_otherwise_a_second_time(make_corpus):
+    result = make_corpus({"a.txt": "株式会社"}).search("\u337fか\u200d\uff9e")
+    assert [passage.path for passage in result.passages] == ["a.txt"]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 # Raise this whenever decoding, folding, headings or a segment's layout changes.
-_FORMAT = 41
+_FORMAT = 42
 _PREFIX = "corpus-"
 _SUFFIX = ".segment"
 _ORIGIN = "origin"

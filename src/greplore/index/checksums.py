@@ -82,4 +82,5 @@ def _checksum(ints: Sequence[int], page: int) -> int:
         odd += ints[at + 1]
         even_total += even
         odd_total += odd
-    return abs(even + 3 * odd + 1031 * even_total + 2053 * odd_total) % 0x7FFFFFFF
+    # A prime. With 0x7FFFFFFF, that common value could turn into 0 unnoticed.
+    return abs(even + 3 * odd + 1031 * even_total + 2053 * odd_total) % 0x7FFFFFED

@@ -219,8 +219,7 @@ def _missing_cjk(query: Query, known: list[str], expansion: Expansion) -> list[s
     """The stretches whose characters are in no pair that the corpus has."""
     terms = query.by_text
     missing = []
-    for typed in query.cjk_runs:
-        run = fold(typed).text
+    for typed, run in zip(query.cjk_runs, query.folded_runs, strict=True):
         covered = [terms[char].is_minor for char in run]
         found = [
             pair

@@ -55,7 +55,8 @@ class Query:
     terms: list[Term] = field(default_factory=list)
     sequence: list[Term] = field(default_factory=list)  # words and CJK pairs, as they stand
     required: list[str] = field(default_factory=list)
-    cjk_runs: list[str] = field(default_factory=list)
+    cjk_runs: list[str] = field(default_factory=list)  # as they are shown
+    folded_runs: list[str] = field(default_factory=list)  # the same, as terms have them
     languages: Sequence[str] = ()
     guessed_languages: Sequence[str] = ()  # tried for the words that are otherwise lacking
     shows_language: bool = False  # by its function words
@@ -156,6 +157,7 @@ def _add_cjk(query: Query, piece: str) -> None:
     """Without a dictionary, any two neighbours may be a word, and so may any one."""
     run = fold(piece).text
     query.cjk_runs.append(piece if len(piece) == len(run) else run)
+    query.folded_runs.append(run)
     is_function = function_marks(run, piece)
     is_one_syllable = len(korean_noun(run)) == 1
     for length in (2, 1):
