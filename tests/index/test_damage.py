@@ -33,6 +33,7 @@ def test_a_segment_that_is_wrong_under_right_checksums_cannot_crash_the_process(
         fuzzer.blank(section)  # offsets that run backwards once made a scan endless
     for keep in range(4, 40, 8):  # and a range past its text's end did so for a regex
         fuzzer.blank("ranges", keep, byte=1)
+    fuzzer.blank("first_blocks", 4, byte=0x7F)  # which asked for 20 GB
     fuzzer.damage(0)  # and the core still works
 
 

@@ -135,6 +135,8 @@ class Segment:
         self.kinds = bytes(self.read("kinds"))
         self.languages = bytes(self.read("languages"))
         self.block_count = self.first_blocks[-1]
+        if not 0 <= self.block_count <= MAX_BLOCKS:  # a query takes memory for each block
+            raise DamagedError
 
     @property
     def section_names(self) -> set[str]:
