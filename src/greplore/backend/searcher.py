@@ -1,11 +1,13 @@
 """The steps of a query, as a back end answers them. All text here is folded."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 from greplore.backend.matches import Matcher, Matches
 from greplore.structure.kinds import FileKind
 from greplore.text.phrase import Phrase
+
+T = TypeVar("T")
 
 # Rarity is counted in blocks of about this many UTF-8 bytes: a short paragraph.
 BLOCK_BYTES = 600
@@ -15,6 +17,10 @@ WINDOW_K1 = 0.5
 # A book is about a term only here and there. So that short files do not always beat it, a place
 # gets this share of its own score wherever its file's score is less.
 LOCAL_TOPIC = 0.25
+# Past this many, a file's further windows are lowered no more.
+MAX_SPREAD_STEPS = 6
+# Enough to make a file's first window a candidate where only its name matches.
+NAME_ALONE = 1e-6
 CODE_KINDS = frozenset({FileKind.SOURCE, FileKind.TEST, FileKind.EXAMPLE})
 _CODE_LENGTH_SHARE = 0.1
 
@@ -123,6 +129,32 @@ class Window(NamedTuple):
     @property
     def opens_file(self) -> bool:
         return not self.start and not self.lead
+
+
+def split_at_headings(
+    query: RankedQuery,
+    whole: tuple[int, int],
+    core: tuple[int, int],
+    headings: Iterable[tuple[int, T]],
+) -> list[tuple[int, int, T | None]]:
+    """A window's pieces, each as its range and the heading above it.
+
+    `whole` is its range with the margins, and `core` without. `headings` are in order, each
+    after its place.
+    """
+    (start, stop), (origin, core_end) = whole, core
+    pieces: list[tuple[int, int, T | None]] = []
+    title: T | None = None
+    for cut, heading in headings:
+        if query.required and cut > origin:  # a required phrase may run over a heading
+            break
+        if cut >= core_end > origin:
+            stop = min(stop, cut)
+            break
+        if cut > max(origin, start):
+            pieces.append((start, cut, title))
+        start, title = max(start, cut), heading
+    return [*pieces, (start, stop, title)]
 
 
 class Region(NamedTuple):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from greplore.backend import BLOCK_BYTES, LOCAL_TOPIC, WINDOW_K1, Forms, RankedQuery, Window
+from greplore.backend.searcher import MAX_SPREAD_STEPS, NAME_ALONE, split_at_headings
 from greplore.cluster.client import Json
 from greplore.cluster.counts import Occurrences, listed, scans_of
 from greplore.cluster.extents import window_id
@@ -25,12 +26,8 @@ _SCORED_FILES = 1000
 _MAX_NAMED_WINDOWS = 20_000
 # A query may have 1,024 clauses.
 _MAX_CLAUSES = 900
-# Enough to make a file's first window a candidate where only its name matches.
-_NAME_ALONE = 1e-6
 # What a second form of a term adds, which is what a second occurrence does.
 _SECOND_FORM = 2 * (1 + WINDOW_K1) / (2 + WINDOW_K1) - 1
-# Past this many, a file's further windows are lowered no more.
-_MAX_SPREAD_STEPS = 6
 _MAX_PAGE = 5000
 # The text for the passages of so many windows is fetched with them.
 _LIKELY_SHOWN = 16
@@ -83,7 +80,7 @@ def best_windows(
                 score, _, span, extent = body["search_after"] = hit["sort"]
                 path = requests.path_of(extent)
                 score *= query.path_weights.get(path, 1.0)
-                score *= query.spread ** min(seen[path], _MAX_SPREAD_STEPS)
+                score *= query.spread ** min(seen[path], MAX_SPREAD_STEPS)
                 seen[path] += 1
                 start, end = divmod(span, 1 << 32)
                 heapq.heappush(waiting, _Picked(-score, path, start, end, extent))
@@ -99,7 +96,7 @@ def _search_body(requests: Requests, query: RankedQuery, evidence: QueryCounts) 
             scored = {"queries": clauses, "tie_breaker": _SECOND_FORM, "boost": term.in_window}
             should.append({"dis_max": scored})
     if names := [name for term in query.terms if term.in_name for name in listed(term.forms).names]:
-        should.append({"terms": {"names": names, "boost": _NAME_ALONE}})
+        should.append({"terms": {"names": names, "boost": NAME_ALONE}})
     if not should:
         return None
     filters = [requests.selection.query, *_required(query.required, evidence.required)]
@@ -221,18 +218,9 @@ def _windows(
     start = max(shift, origin - query.margin)
     if len(query.required) < 2:
         stop = min(stop, core_end + query.margin + query.tail)
-    pieces, title = [], None
-    for at, heading in {at: text for page in pages for at, _, text in page["headings"]}.items():
-        cut = place(at)
-        if query.required and cut > origin:  # a required phrase may run over a heading
-            break
-        if cut >= core_end > origin:
-            stop = min(stop, cut)
-            break
-        if cut > max(origin, start):
-            pieces.append((start, cut, title))
-        start, title = max(start, cut), heading
-    pieces.append((start, stop, title))
+    headings = {at: text for page in pages for at, _, text in page["headings"]}
+    cuts = ((place(at), heading) for at, heading in headings.items())
+    pieces = split_at_headings(query, (start, stop), (origin, core_end), cuts)
 
     in_identifiers = []
     if asked := [at for at, each in enumerate(evidence.terms) if each.in_identifiers]:

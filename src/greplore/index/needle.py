@@ -34,8 +34,7 @@ class Needle:
         self._views = views
         self._is_whole = is_whole
         self._runs = runs(text)
-        self._narrow = encode(text)
-        self._wide = text.encode("utf-16-le", "surrogatepass")
+        self._narrow, self._wide = _encodings(text)
         # The lists alone count one or two CJK characters. They would count 哈哈 twice in 哈哈哈,
         # which matters only to an exact count.
         is_short = len(text) <= 2 and self._runs == [(CJK, text)] and max(text) <= "\uffff"
@@ -83,7 +82,7 @@ class Needle:
         kind, run = self._runs[0]
         # Markup raises plain digits, so of 10² it is enough that a mark follows the 10.
         text = self.text if self.text.isascii() else re.sub(_FROM_SUPERSCRIPT, "^^", self.text)
-        narrow, wide = encode(text), text.encode("utf-16-le", "surrogatepass")
+        narrow, wide = _encodings(text)
         # Markup may be several times as long as the text in it.
         reach = 3 * self.reach
         if (kind != WORD or len(self._runs) > 1) and (scanner := self._scanner(segment, reach)):
@@ -102,7 +101,7 @@ class Needle:
     ) -> Iterator[int]:
         """The blocks in which its first character may be a reference, as in `&lt;div&gt;`."""
         rest = f";{text[1:]}"
-        narrow, wide = encode(rest), rest.encode("utf-16-le", "surrogatepass")
+        narrow, wide = _encodings(rest)
         # A reference may start in one block and end in the next.
         scanner = Scanner(view)
         scanner.only(references)
@@ -181,5 +180,11 @@ class Needle:
         return postings
 
 
+def _encodings(text: str) -> tuple[bytes, bytes]:
+    """In UTF-8 and in UTF-16, since each extent is in one of them."""
+    return encode(text), text.encode("utf-16-le", "surrogatepass")
+
+
 def _sizes(text: str) -> tuple[int, int]:
-    return len(encode(text)), len(text.encode("utf-16-le", "surrogatepass"))
+    narrow, wide = _encodings(text)
+    return len(narrow), len(wide)

@@ -19,6 +19,7 @@ from greplore.backend import (
     Window,
 )
 from greplore.backend.matches import Matcher, find_phrases
+from greplore.backend.searcher import NAME_ALONE
 from greplore.deadline import Deadline
 from greplore.index import scoring
 from greplore.index.needle import Needle
@@ -36,8 +37,6 @@ _FEW_BLOCKS, _FEW_BESIDE_A_SCAN = 4, 24
 _MAX_NARROWING_POSTINGS = 400_000
 # Blocks this close make one region, up to this many.
 _REGION_STEP, _REGION_BLOCKS = 3, 32
-# Enough to make a file's first window a candidate where only its name matches.
-_NAME_ALONE = 1e-6
 _FUZZY_REACH_CHARS = 2 * MAX_WORD_CHARS
 
 
@@ -118,7 +117,7 @@ class IndexSearcher:
             if term.in_window:
                 weighted.append((self._tally(self._in("text", term.forms)), term.in_window))
             if term.in_name:
-                weighted.append((self._tally(self._in("names", term.forms)), _NAME_ALONE))
+                weighted.append((self._tally(self._in("names", term.forms)), NAME_ALONE))
             has_parts = term.forms.in_identifiers and term.forms.words
             if has_parts and (parts := self._in("parts", term.forms)).count:
                 in_identifiers.append((at, self._tally(parts).blocks.to_array()))

@@ -4,10 +4,11 @@ import heapq
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from greplore.backend import RankedQuery, Window
+from greplore.backend.searcher import MAX_SPREAD_STEPS, split_at_headings
 from greplore.index.postings import Tally
 from greplore.index.scoring import FIRST_HOLDS, SECOND_HOLDS, WindowPicker
 from greplore.index.selection import ExtentSelection
@@ -15,8 +16,6 @@ from greplore.structure.kinds import FileKind
 from greplore.text.words import LANGUAGES
 
 _MIN_BLOCK_CHARS = 100
-# Past this many, a file's further windows are lowered no more.
-_MAX_SPREAD_STEPS = 6
 # Bounds the work where all the best windows are lowered.
 _MAX_WAITING = 1000
 _KINDS = list(FileKind)
@@ -74,7 +73,7 @@ def _spread(selection: ExtentSelection, query: RankedQuery, evidence: Evidence) 
         while waiting and (waiting[0] < (negated, order, item) or len(waiting) > _MAX_WAITING):
             yield heapq.heappop(waiting)[2]
         file, start = order >> 32, item >> 2
-        steps = min(seen[file], _MAX_SPREAD_STEPS)
+        steps = min(seen[file], MAX_SPREAD_STEPS)
         # A window that overlaps a better one is the same place, and lowers no other.
         at, block, _ = selection.block_at(start)
         extent = selection.views[at].segment.block_extents[block]
@@ -136,23 +135,14 @@ def _read(
 
     origin, core_end = chars(edges[first]), chars(edges[end])
     start, stop = max(0, origin - query.margin), core_end + tail
-    pieces = []
     heading, last = segment.first_headings[extent], segment.first_headings[extent + 1]
-    title = -1
+    cuts: Iterable[tuple[int, int]] = ()
     if heading < last:
         places = segment.heading_places
         heading = max(bisect_right(places, edges[first], heading, last) - 1, heading)
-        for number in range(heading, bisect_left(places, edges[after], heading, last)):
-            cut = chars(max(places[number], low))
-            if query.required and cut > origin:  # a required phrase may run over a heading
-                break
-            if cut >= core_end > origin:
-                stop = min(stop, cut)
-                break
-            if cut > max(origin, start):
-                pieces.append((start, cut, title))
-            start, title = max(start, cut), number
-    pieces.append((start, stop, title))
+        numbers = range(heading, bisect_left(places, edges[after], heading, last))
+        cuts = ((chars(max(places[number], low)), number) for number in numbers)
+    pieces = split_at_headings(query, (start, stop), (origin, core_end), cuts)
 
     in_identifiers = [
         term
@@ -167,7 +157,7 @@ def _read(
         Window(
             path,
             text[start:stop],
-            segment.string("heading_titles", title) if title >= 0 else None,
+            None if title is None else segment.string("heading_titles", title),
             offset,
             end_offset,
             start,
